@@ -1,15 +1,21 @@
 """Starts one command, times it, and ends it if it overruns."""
 
+import ctypes
+import signal
 import subprocess
+import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import devnull
 from pathlib import Path
 
 import psutil
+
+GRACE_S = 3
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class RunError(Exception):
@@ -22,20 +28,41 @@ class Outcome:
     wall_s: float
 
 
-def _end(pid: int) -> None:
-    """The process and all below it. It shares our process group, so that Ctrl-C reaches it."""
-    with suppress(psutil.Error):
-        top = psutil.Process(pid)
-        family = [top, *top.children(recursive=True)]
-        for member in family:  # A launcher needs the chance to end its ranks on other nodes.
+def _end_children(spared: Collection[psutil.Process]) -> None:
+    """With all below them. They share our process group, so that Ctrl-C reaches them too."""
+    # Gently first: a launcher needs the chance to end its ranks on other nodes.
+    for stop in (signal.SIGTERM, signal.SIGKILL):
+        family = [child for child in psutil.Process().children() if child not in spared]
+        for child in list(family):
             with suppress(psutil.Error):
-                member.terminate()
-        deadline = time.monotonic() + 3
+                family += child.children(recursive=True)
         for member in family:
             with suppress(psutil.Error):
-                while member.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
-                    time.sleep(0.02)
-                member.kill()
+                member.send_signal(stop)
+        psutil.wait_procs(family, GRACE_S)
+
+
+def _adopt_orphans(wanted: bool) -> None:
+    """On Linux, a process whose parent ends then becomes our child, where we can find it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(wanted), 0, 0, 0)
+
+
+@contextmanager
+def _supervised(timeout_s: float) -> Iterator[None]:
+    """Ends what the block starts: on a time-out, and afterwards, or it would slow the next run."""
+    earlier = psutil.Process().children()
+    # wait(timeout) polls, and would add up to 50 ms to the time.
+    timer = threading.Timer(timeout_s, _end_children, [earlier])
+    _adopt_orphans(True)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+        _end_children(earlier)
+        _adopt_orphans(False)
 
 
 @dataclass(frozen=True)
@@ -48,7 +75,8 @@ class Place:
     timeout_s: float
 
     def run(self, command: Sequence[str], stdin: str | None = None) -> Outcome:
-        with self.output.open("ab") as output:
+        deadline = time.monotonic() + self.timeout_s
+        with self.output.open("ab") as output, _supervised(self.timeout_s):
             try:
                 with (self.folder / (stdin or devnull)).open("rb") as source:
                     start = time.perf_counter()
@@ -63,18 +91,9 @@ class Place:
             except OSError as error:
                 name = error.filename or command[0]
                 raise RunError(f"{name} could not be opened ({error.strerror})") from None
-        # wait(timeout) polls, and would add up to 50 ms to the time.
-        timer = threading.Timer(self.timeout_s, _end, [process.pid])
-        timer.start()
-        try:
             outcome = Outcome(process.wait(), round(time.perf_counter() - start, 6))
-        except BaseException:
-            _end(process.pid)
-            raise
-        finally:
-            timer.cancel()
-            timer.join()
-        if outcome.wall_s >= self.timeout_s:
+            overran = time.monotonic() >= deadline
+        if overran:
             raise RunError(f"{command[0]} was ended after {self.timeout_s:g} s (`timeout_s`)")
         return outcome
 

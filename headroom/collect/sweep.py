@@ -141,9 +141,8 @@ class Sweep:
         outcome = at.run(command, fill(run.app.get("stdin", ""), values))
         header |= {"wall_s": outcome.wall_s, "exit_code": outcome.exit_code}
         if outcome.exit_code in INTERRUPTS:
-            time.sleep(
-                1
-            )  # If the whole job is being ended, our turn comes, and this is no failure.
+            # If the whole job is being ended, our turn comes, and this is no failure.
+            time.sleep(1)
         if outcome.exit_code:
             raise RunError(f"it exited with {outcome.exit_code}")
         if pattern := run.app.get("expect"):
