@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,12 +40,19 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:10]
 
 
-def file_digest(path: Path) -> str:
+@cache
+def _content_digest(path: Path, _stamp: tuple[int, int]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _named_files(texts: Iterable[str], here: Path) -> dict[str, str]:
+def file_digest(path: Path) -> str:
+    """Many runs name one file, so it is read again only if its size or time has changed."""
+    status = path.stat()
+    return _content_digest(path.absolute(), (status.st_size, status.st_mtime_ns))
+
+
+def named_files(texts: Iterable[str], here: Path) -> dict[str, str]:
     """The digest of each file that the texts name as `{here}/...`."""
     tails = [tail for text in texts for tail in text.split("{here}/")[1:]]
     names = {*tails, *(re.split(r"""[\s'";|<>]""", tail)[0] for tail in tails)}
@@ -98,8 +106,8 @@ def _application(entry: Application, settings: dict[str, Any], file: Path) -> Ap
     except re.error as error:
         problem = f"`expect` is not a regular expression ({error})"
         raise InputError(place, problem, "Put \\ before brackets that are text") from None
-    built = digest([app["build"], app["environment"], _named_files(building, here)])
-    return app | {"build_key": built, "files": _named_files(running, here)}
+    built = digest([app["build"], app["environment"], named_files(building, here)])
+    return app | {"build_key": built, "naming_files": [t for t in running if "{here}/" in t]}
 
 
 def _opened(file: Path) -> dict[str, Any]:

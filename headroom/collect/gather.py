@@ -1,36 +1,39 @@
 """Hands a store's logs to the analysis, as one tarball that depends on their content alone."""
 
-import gzip
-import io
-import tarfile
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from headroom.collect.collection import Collection
 from headroom.collect.status import state_line, status_rows, warnings
-from headroom.core.files import PathLike, replacing, write_csv
+from headroom.collect.store import first_line, header_of
+from headroom.core.files import PathLike, write_csv
+from headroom.core.tarball import write_tarball
 
 
-def pack_logs(logs: Iterable[PathLike], tarball: PathLike) -> None:
-    members = {"/".join(Path(log).parts[-2:]): Path(log) for log in logs}
-    with (
-        replacing(tarball) as partial,
-        partial.open("wb") as file,
-        gzip.GzipFile("", "wb", fileobj=file, mtime=0) as zipped,
-        tarfile.open(fileobj=zipped, mode="w") as archive,
-    ):
-        for name in sorted(members):
-            entry, content = tarfile.TarInfo(name), members[name].read_bytes()
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
+def _with_family(log: Path, family: str | None) -> bytes:
+    """A family is no part of the measurement, so the campaign file has the last word."""
+    content, header = log.read_bytes(), header_of(log)
+    if header.get("family") == family:
+        return content
+    return first_line(header | {"family": family}).encode() + content.partition(b"\n")[2]
+
+
+def pack_logs(logs: Mapping[Path, bytes], tarball: PathLike) -> None:
+    """Each under its application's folder and its name."""
+    write_tarball(sorted(("/".join(log.parts[-2:]), text) for log, text in logs.items()), tarball)
 
 
 def gather(collection: Collection, tarball: PathLike, status: PathLike) -> list[str]:
     """Packs the finished runs and writes the status table. Returns what to tell the user."""
     collection.store.settle(collection.names)
+    logs = {
+        log: _with_family(log, run.app.get("family"))
+        for run in collection.runs
+        if (log := collection.store.log(run.name))
+    }
+    pack_logs(logs, tarball)
     rows = status_rows(collection)
-    pack_logs((row["log"] for row in rows if row["status"] == "complete"), tarball)
     write_csv(pd.DataFrame(rows), status)
     return [f"{state_line(collection, rows)} See {status}", *warnings(collection, rows)]

@@ -58,8 +58,10 @@ class Jobs:
         return sorted(map(str, due or folder.glob("*.done")))
 
     def plan_key(self, name: str) -> str:
+        """Changes with whatever the tarball of logs should hold."""
         collection = self[name]
-        return digest([collection.names, str(collection.store.folder)])
+        families = [app.get("family") for app in collection.campaign.applications]
+        return digest([collection.names, families, str(collection.store.folder)])
 
     def needs(self, name: str, batch: str) -> dict[str, Any]:
         """A job's allocation. Its time is twice the estimate, and it resumes if that runs out."""

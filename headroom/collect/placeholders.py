@@ -12,19 +12,10 @@ from headroom.settings.schema import nearest
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 FOLDERS = ("here", "build")
 NUMBERS = (
-    "size",
-    "cores",
-    "ranks",
-    "threads",
-    "nodes",
-    "ranks_per_node",
-    "p",
-    "q",
-    "px",
-    "py",
-    "pz",
+    *("size", "cores", "ranks", "threads", "nodes", "ranks_per_node"),
+    *("p", "q", "px", "py", "pz"),
 )
-SHELL_WORD = re.compile(r"\|\|?|&&?|;|[0-9&]?(>>?|<)(&[0-9])?|[0-9]?>[\w/.]+")
+QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*+["]""", re.DOTALL)
 
 
 def words(command: str | Sequence[Any], place: str) -> list[str]:
@@ -37,10 +28,9 @@ def words(command: str | Sequence[Any], place: str) -> list[str]:
         raise InputError(place, f"cannot split `{command}` ({error})", "Close the quote") from None
     if not split:
         raise InputError(place, "has an empty command", "Name a program")
-    for word in split:
-        if SHELL_WORD.fullmatch(word) and not re.search(rf"""['"\\]{re.escape(word)}""", command):
-            cure = "Use `stdin` or `prepare`, or write sh -c '...'"
-            raise InputError(place, f"`{command}` has {word}, but no shell runs it", cure)
+    if sign := re.search("[|&;<>]+", QUOTED.sub("", command)):
+        cure = "Put it in quotes, use `stdin` or `prepare`, or write sh -c '...'"
+        raise InputError(place, f"`{command}` has {sign[0]}, but no shell runs it", cure)
     return split
 
 

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from headroom.collect.campaign import Application, Campaign, digest
+from headroom.collect.campaign import Application, Campaign, digest, named_files
 from headroom.collect.counter_sets import CounterSet
+from headroom.collect.placeholders import fill
 from headroom.collect.shapes import Shape, numbers, shapes
 from headroom.core.errors import InputError
 from headroom.settings.schema import nearest
 
 # What of an application decides its measurements. These make the names of stored logs, so a
 # change here would make every user measure again.
-DECISIVE = ("command", "prepare", "templates", "environment", "stdin", "files", "build_key")
+DECISIVE = ("command", "prepare", "templates", "environment", "stdin")
+WITH_MPI = ("mpi", "hybrid")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +53,15 @@ class Run:
 
     @property
     def uses_mpi(self) -> bool:
-        return self.app["parallel"] in ("mpi", "hybrid")
+        return self.app["parallel"] in WITH_MPI
 
 
 def _key(campaign: Campaign, app: Application, size: float, shape: Shape, one: CounterSet) -> str:
-    launcher = campaign.settings["launcher"] if app["parallel"] in ("mpi", "hybrid") else None
-    program = [app.get(key) for key in DECISIVE]
-    layout = [numbers(app, size, shape)["size"], shape.nodes, launcher]
+    values = numbers(app, size, shape)
+    files = named_files((fill(text, values) for text in app["naming_files"]), campaign.here)
+    program = [*map(app.get, DECISIVE), files, app["build_key"]]
+    launcher = campaign.settings["launcher"] if app["parallel"] in WITH_MPI else None
+    layout = [values["size"], shape.nodes, launcher]
     tool = [one.backend, one.events, one.group, one.options, one.instrument]
     return digest([campaign.settings["machine"], program, layout, tool])
 

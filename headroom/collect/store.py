@@ -15,9 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from headroom.core.errors import InputError
+from headroom.core.files import FORMAT_VERSION, VERSION_KEY
 
 MARK = "# headroom: "
-LOG_FORMAT = 1
+
+
+def first_line(header: Mapping[str, Any]) -> str:
+    return f"{MARK}{json.dumps({VERSION_KEY: FORMAT_VERSION, **header})}\n"
 
 
 def header_of(log: Path) -> dict[str, Any]:
@@ -25,11 +29,11 @@ def header_of(log: Path) -> dict[str, Any]:
         line = file.readline()
     try:
         header = json.loads(line.removeprefix(MARK))
-        version = int(header["headroom_format"])
+        version = int(header[VERSION_KEY])
     except (ValueError, KeyError, TypeError):
         cure = "Restore it, or move it away to measure the run again"
         raise InputError(str(log), f"does not start with `{MARK}` and its record", cure) from None
-    if version > LOG_FORMAT:
+    if version > FORMAT_VERSION:
         raise InputError(str(log), f"has format version {version}", "Upgrade Headroom")
     return header
 
@@ -40,7 +44,7 @@ def _create(path: Path, header: Mapping[str, Any], body: str) -> bool:
     partial = path.parents[2] / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("w", encoding="utf-8") as file:
-            file.write(f"{MARK}{json.dumps({'headroom_format': LOG_FORMAT, **header})}\n{body}")
+            file.write(first_line(header) + body)
             file.flush()
             os.fsync(file.fileno())
         try:

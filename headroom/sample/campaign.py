@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.files import PathLike, write_csv
-from headroom.sample.packing import pack
+from headroom.core.tarball import write_tarball
 
 SIZES = (1, 2, 4)
 LAYOUTS = [(1, 1), *product((2, 4, 8, 16), (1, 2))]  # cores, and threads in each rank
@@ -139,5 +139,5 @@ def write(logs: PathLike, planted: PathLike, seed: int = 0) -> None:
             noisy.insert(1, ("CPU_CLK_UNHALTED_CORE", "FIXC1", cycles))
             name = f"{machine.name}/{app.name}/size{size}-cores{cores}-threads{threads}-set{number}"
             members.append((f"{name}.txt", _log(noisy, runtime, cores)))
-    pack(members, logs)
+    write_tarball(members, logs)
     write_csv(pd.DataFrame(rows), planted, synthetic=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.files import PathLike, write_csv, write_text
-from headroom.sample.packing import pack
+from headroom.core.tarball import write_tarball
 from headroom.sample.schedule import GPUS_PER_NODE, INTERVAL_S, ZONE, Job, sacct_export, schedule
 
 MEMORY_MIB = 40960
@@ -141,6 +141,6 @@ def write(sacct: PathLike, ldms: PathLike, planted: PathLike, seed: int = 0) -> 
     samples = samples.sort_values(["timestamp", "hostname", "gpu_id"])
     days = pd.to_datetime(samples["timestamp"], unit="ms", utc=True).dt.tz_convert(ZONE).dt.date
     frames = ((day, frame.reset_index(drop=True)) for day, frame in samples.groupby(days))
-    pack(((f"ldms/{day}.pkl", pickle.dumps(frame, 5)) for day, frame in frames), ldms)
+    write_tarball(((f"ldms/{day}.pkl", pickle.dumps(frame, 5)) for day, frame in frames), ldms)
     write_text(sacct_export(jobs), sacct)
     write_csv(pd.DataFrame(each.truth for each in traces), planted, synthetic=True)

@@ -20,7 +20,7 @@ def test_fourteen_programs_have_five_times_and_one_simulation_at_three_sizes(tmp
     logs = sorted(FOLDER.glob("logs/*/*.log"))
     assert not any(re.search(r'"host"|[ "=]/(?!usr/|dev/null)\w', log.read_text()) for log in logs)
     for name, order in (("a", logs), ("b", logs[::-1])):
-        pack_logs(order, tmp_path / f"{name}.tar.gz")
+        pack_logs({log: log.read_bytes() for log in order}, tmp_path / f"{name}.tar.gz")
     assert (tmp_path / "a.tar.gz").read_bytes() == (tmp_path / "b.tar.gz").read_bytes()
     runs, audit = read("runs", tmp_path / "a.tar.gz")
     counts = runs.groupby(["application", "size"])[["runtime_s", "Ir", "D1mr", "Bcm"]].count()

@@ -13,6 +13,7 @@ from headroom.cli import main
 from headroom.collect.collection import Collection
 from headroom.collect.jobs import Jobs
 from headroom.collect.packing import pack
+from headroom.collect.placeholders import words
 from headroom.collect.shapes import box, grid
 from headroom.collect.status import price
 from headroom.core.errors import InputError
@@ -115,6 +116,8 @@ PERF = {"name": "s", "backend": "perf"}
         (app(ranks="cubic"), {}, r"at applications\[0\].ranks.*Did you mean `cube`"),
         (app(command="x {sise}"), {}, "Did you mean `size`"),
         (app(command="x {size} > out"), {}, "no shell runs it"),
+        (app(command="cd in; x {size}"), {}, "has ;, but no shell"),
+        (app(command="x >out-{size}"), {}, "has >, but no shell"),
         (app(command="x 'y"), {}, "Close the quote"),
         (app(command="x", sizes=[1, 2]), {}, "never uses them"),
         (app(build=["cc -DN={size}"]), {}, "once for all sizes"),
@@ -131,6 +134,10 @@ def test_mistakes_are_worded(tmp_path, program, more, message):
     with pytest.raises(InputError, match=message) as error:
         Collection(write(tmp_path, program, **more))
     assert "t.yaml" in str(error.value)
+
+
+def test_a_shells_sign_in_quotes_is_text():
+    assert words(r"""x --by=';' "a\"|b" \>""", "") == ["x", "--by=;", 'a"|b', ">"]
 
 
 def test_a_store_is_one_campaigns_and_outside_the_results(tmp_path, monkeypatch):

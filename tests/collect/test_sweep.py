@@ -1,7 +1,9 @@
 """Real runs of small programs: what is kept, and what survives."""
 
 import json
+import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -10,8 +12,11 @@ from campaigns import app, collect, logs, write
 
 from headroom.collect.collection import Collection
 from headroom.collect.gather import gather
+from headroom.collect.jobs import Jobs
 from headroom.collect.store import Store, header_of
 from headroom.collect.sweep import Sweep
+from headroom.ingest.runs import read_runs
+from headroom.ingest.sources import Reading
 
 
 def states(rows):
@@ -75,12 +80,24 @@ def test_failures_are_kept_stop_nothing_and_are_tried_a_limited_number_of_times(
         "its output lacks `PASSED`",
     ]
     assert Path(rows[2]["log"]).read_text().endswith("\nwhy\n")
-    child = int(pid.read_text())
-    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+    assert not psutil.pid_exists(int(pid.read_text()))
     for _ in range(2):
         assert [row["failures"] for row in collect(entry)] == [2, 2, 2, 0, 2, 2]
     lines = gather(Collection(entry), tmp_path / "logs.tar.gz", tmp_path / "status.csv")
     assert "1 complete, 5 failed, 0 missing" in lines[0]
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill -INT $PPID $$"])
+def test_a_run_leaves_no_process_behind_even_if_its_parent_is_gone(tmp_path, ending):
+    """Ctrl-C ends a shell, but not what it has started in the background."""
+    pid = tmp_path / "pid"
+    program = app(command=["sh", "-c", f"sleep 20 & echo $! > {pid}; sleep 0.1; {ending}"])
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        collect(write(tmp_path, program))
+    signal.signal(signal.SIGINT, handler)
+    assert not psutil.pid_exists(int(pid.read_text()))
+    assert len(logs(tmp_path)) == (ending == "exit")
 
 
 def test_an_interrupted_sweep_resumes_with_the_interrupted_run_last(tmp_path, monkeypatch):
@@ -103,7 +120,9 @@ def test_an_interrupted_sweep_resumes_with_the_interrupted_run_last(tmp_path, mo
     assert before.items() < logs(tmp_path).items()
 
 
-@pytest.mark.parametrize("edit", ["command", "environment", "template", "named file", "machine"])
+@pytest.mark.parametrize(
+    "edit", ["command", "environment", "template", "named file", "file of a size", "machine"]
+)
 def test_a_changed_run_is_measured_again_and_the_old_one_returns_with_it(tmp_path, edit):
     def version(n):
         def text(what):
@@ -111,8 +130,10 @@ def test_a_changed_run_is_measured_again_and_the_old_one_returns_with_it(tmp_pat
 
         (tmp_path / "deck").write_text(text("template"))
         (tmp_path / "data").write_text(text("named file"))
+        (tmp_path / "mesh-1").write_text(text("file of a size"))
         more = {"templates": {"in": "deck"}, "environment": {"X": text("environment")}}
-        program = app(command=["echo", "--in={here}/data", text("command")], **more)
+        command = ["echo", "--in={here}/data", "{here}/mesh-{size}", text("command")]
+        program = app(command=command, **more)
         return write(tmp_path, program, machine=text("machine"))
 
     collect(version(1))
@@ -134,6 +155,16 @@ def test_other_edits_keep_what_is_measured(tmp_path):
     collection = Collection(write(tmp_path, more, app("b"), repeats=2, description="x"))
     assert len(collection.runs) - len(collection.due) == 1
     assert collection.seconds(collection.runs[0]) < 5 == collection.seconds(collection.runs[1])
+
+
+def test_a_family_that_is_changed_afterwards_reaches_the_analysis(tmp_path):
+    collect(before := write(tmp_path, app("a"), app("b", family="old"), app("c", family="old")))
+    key = Jobs([before]).plan_key("t")
+    after = write(tmp_path, app("a", family="new"), app("b", family="new"), app("c"))
+    assert (Collection(after).due, Jobs([after]).plan_key("t") == key) == ([], False)
+    gather(Collection(after), tmp_path / "logs.tar.gz", tmp_path / "status.csv")
+    runs, _ = read_runs([{"path": str(tmp_path / "logs.tar.gz")}], None, Reading())
+    assert runs["family"].tolist() == ["new", "new", "c"]
 
 
 def test_a_replaced_binary_is_reported(tmp_path):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from headroom.core.files import PathLike, replacing
 
 
-def pack(members: Iterable[tuple[str, bytes]], path: PathLike) -> None:
+def write_tarball(members: Iterable[tuple[str, bytes]], path: PathLike) -> None:
     with (
         replacing(path) as partial,
         partial.open("wb") as file,
