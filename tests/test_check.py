@@ -108,7 +108,17 @@ def test_an_array_task_is_found_by_its_raw_id_too(check):
 
 def test_users_text_cannot_steer_the_terminal(check, tmp_path):
     pd.DataFrame([job("7", name="a\x1b[2Jb")]).to_csv(tmp_path / "jobs.csv", index=False)
-    assert "a?[2Jb" in check("--job", "7")
+    assert r"a\x1b[2Jb" in check("--job", "7")
+
+
+def test_it_refuses_what_a_run_would_and_awaits_what_a_run_would_make(check):
+    assert "has no files" in check(jobs=[], telemetry=[], code=1)
+    assert "site: `headroom run` has yet to" in check(
+        jobs={"path": "results/x/raw/collected.tar.gz"}
+    )
+    assert "results/x/jobs.csv: matches no file" in check(
+        jobs={"path": "results/x/jobs.csv"}, code=1
+    )
 
 
 @given(st.lists(st.text(max_size=6), min_size=2, max_size=6), st.data())

@@ -118,6 +118,18 @@ def test_in_the_working_folder_it_leaves_results_and_environments_alone(exports)
     ]
 
 
+@pytest.mark.parametrize("names", [["gpus"], "abcdef"])
+def test_a_linked_folder_is_followed_and_a_loop_is_not(exports, names):
+    (elsewhere := exports.parent / "scratch").mkdir()
+    for name in names:
+        (elsewhere / f"{name}.csv").write_text(SAMPLES)
+    (exports / "dcgm").symlink_to(elsewhere)
+    (exports / "again").symlink_to(exports)
+    assert main(["init", "exports", *BERLIN]) == 0
+    assert files("telemetry") == [f"exports/dcgm/{name}.csv" for name in names]
+    assert files("jobs") == ["exports/sacct-2026-03-02.txt"]
+
+
 def test_a_gpu_logs_name_is_matched_with_the_job_records(exports, capsys):
     shutil.copy(CASES / "dmon-without-clock/dmon.txt", exports / "20260302_n1_4711.log")
     (exports / "sacct-2026-03-02.txt").write_text(SACCT.replace("gpu=1", "gpu=2"))

@@ -4,7 +4,15 @@ A subcommand imports its libraries when it runs, so help is quick.
 """
 
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
+
+from headroom.core.words import printable
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line), flush=True)
 
 
 def add_directory(command: ArgumentParser, meaning: str) -> None:

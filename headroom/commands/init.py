@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from headroom.commands.check import show
+from headroom.commands import show
 from headroom.core.errors import InputError
 from headroom.site.launch import DEFAULT_CONFIG
 

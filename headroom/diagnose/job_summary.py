@@ -9,6 +9,7 @@ import pandas as pd
 
 from headroom.core.errors import InputError
 from headroom.core.files import read_csv
+from headroom.core.words import SAVED_UNITS, SYNTHETIC, printable
 from headroom.diagnose.advice import duration
 
 WIDTH, MOST_JOBS, MOST_FEATURES = 100, 20, 3
@@ -19,12 +20,6 @@ SHARES = {
     "coverage": "Telemetry coverage",
     "cpu_efficiency": "CPU efficiency",
     "memory_efficiency": "Memory efficiency",
-}
-UNITS = {
-    "gpu_hours": "GPU-hours",
-    "core_hours": "core-hours",
-    "memory_gb_hours": "GB-hours of memory",
-    "requested_hours": "hours of the time limit",
 }
 
 
@@ -56,8 +51,7 @@ def _facts(job: pd.Series) -> dict[str, str]:
 
 
 def _roof(row: pd.Series) -> str:
-    verdict = "class unknown" if pd.isna(row["efficient"]) else "inefficient"
-    verdict = "efficient" if row["efficient"] is True or row["efficient"] == 1 else verdict
+    verdict = {True: "efficient", False: "inefficient"}.get(row["efficient"], "class unknown")
     limit = {"memory": ", nearest to memory bandwidth", "compute": f", nearest to {row['pipe']}"}
     share = "at least " * bool(row["lower_bound"]) + f"{row['fraction_of_roof']:.0%}"
     return f"{share} of its roof: {verdict}{limit.get(row['bound'], '')}"
@@ -87,7 +81,7 @@ def _lines(dataset: str, job: pd.Series, tables: dict[str, pd.DataFrame]) -> Ite
 
     yield f"Job {job['job_id']} of {dataset}"
     if job.get("synthetic"):
-        yield "Synthetic data: not evidence about any real machine."
+        yield SYNTHETIC
     roof = own("roofline")
     facts = _facts(job) | ({"Roofline": _roof(roof.iloc[0])} if len(roof) else {})
     yield from (f"  {name:<20}{value}" for name, value in facts.items())
@@ -100,25 +94,17 @@ def _lines(dataset: str, job: pd.Series, tables: dict[str, pd.DataFrame]) -> Ite
         yield f"No advice yet: build results/{dataset}/tables/advice.csv."
     elif own("advice").empty:
         blind = job["gpus"] != 0 and pd.isna(job["gpu_util_mean"])
-        yield (
-            "No advice"
-            + ": its GPUs' utilisation is unknown, so they were not judged" * blind
-            + "."
-        )
+        reason = ": its GPUs' utilisation is unknown, so they were not judged" if blind else ""
+        yield f"No advice{reason}."
     for number, each in enumerate(own("advice").itertuples(), 1):
-        saving = f"could save up to {each.saveable_hours:,.2f} {UNITS[each.unit]}"
+        saving = f"could save up to {each.saveable_hours:,.2f} {SAVED_UNITS[each.unit]}"
         yield f"{number}. {each.title}" + f": {saving}" * bool(pd.notna(each.saveable_hours))
         for text in (each.evidence, each.action):
             yield from _wrapped(str(text), "   ")
 
 
-def _printable(line: str) -> str:
-    """A job's name may hold a newline or a terminal's control codes."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
-
-
-def describe(job_id: str, directory: Path, dataset: str | None = None) -> str:
-    """Every attempt of the job, in every fleet under `directory`."""
+def describe(job_id: str, directory: Path, dataset: str | None = None) -> list[str]:
+    """The lines for every attempt of the job, in every fleet under `directory`."""
     files = sorted((directory / "results").glob("*/tables/jobs.csv"))
     files = [file for file in files if dataset in (None, file.parts[-3])]
     if not files:
@@ -140,13 +126,14 @@ def describe(job_id: str, directory: Path, dataset: str | None = None) -> str:
             others = (file.with_stem(name) for name in ("advice", "roofline", "run_explanations"))
             tables = {other.stem: read_csv(other) for other in others if other.exists()}
             for _, job in jobs.head(MOST_JOBS).iterrows():
-                pages.append("\n".join(map(_printable, _lines(file.parts[-3], job, tables))))
+                pages.append(list(_lines(file.parts[-3], job, tables)))
     if not pages:
         near = get_close_matches(job_id, [name for name in every if name[:2] == job_id[:2]], 3)
         raise InputError(
             ", ".join(map(str, files)),
-            f"has no job {_printable(job_id)}",
+            f"has no job {printable(job_id)}",
             f"Did you mean {', '.join(near)}? " * bool(near) + "audit.csv counts the jobs left out",
         )
-    more = [f"{count - len(pages)} more tasks or attempts: name one, or see tables/jobs.csv."]
-    return "\n\n".join(pages + more * (count > len(pages)))
+    if more := count - len(pages):
+        pages.append([f"{more} more tasks or attempts: name one, or see tables/jobs.csv."])
+    return [line for page in pages for line in ("", *page)][1:]

@@ -17,6 +17,11 @@ from headroom.settings.needs import Needs, telemetry_needs
 
 # Smaller telemetry files of a source share one job, since a job costs more than they do.
 OWN_JOB_BYTES = 1 << 23
+# What the rules of data.smk and collect.smk make, beside the downloads.
+GENERATED = re.compile(
+    r"results/(sample-fleet/raw/(sacct\.txt|ldms\.tar\.gz)"
+    r"|sample-campaign/raw/logs\.tar\.gz|[^/*?\[]+/raw/collected\.tar\.gz)"
+)
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,8 @@ class Study:
             for name, entry in presets().items()
             if name not in self.listed
         } | {dataset["name"]: dataset for dataset in self.settings["datasets"]}
-        # Files that rules make: they need not exist yet, and their times say nothing.
-        self._made = {
-            "results/sample-fleet/raw/sacct.txt",
-            "results/sample-fleet/raw/ldms.tar.gz",
-            "results/sample-campaign/raw/logs.tar.gz",
-            *(f"results/{name}/raw/collected.tar.gz" for name in self.datasets),
-            *(f"downloads/{name}.tar.gz" for name, d in self.datasets.items() if "origin" in d),
+        self._downloads = {
+            f"downloads/{name}.tar.gz" for name, d in self.datasets.items() if "origin" in d
         }
         self._files: dict[str, list[str]] = {}
         self._batches: dict[str, dict[str, Batch]] = {}
@@ -96,9 +96,18 @@ class Study:
         listed, own = listed_machines(), self[name].get("machines", {})
         return {key: listed.get(key, {}) | own.get(key, {}) for key in listed | own}
 
+    def _is_made(self, path: str) -> bool:
+        """Whether a rule makes the file: it need not exist yet, and its time says nothing."""
+        return path in self._downloads or bool(GENERATED.fullmatch(path))
+
+    def is_awaited(self, name: str) -> bool:
+        """Whether a run has yet to make or fetch some of the data set's files."""
+        paths = (source["path"] for role in ROLES for source in self[name].get(role, []))
+        return any(self._is_made(path) and not Path(path).exists() for path in paths)
+
     def _expand(self, path: str) -> list[str]:
         if path not in self._files:
-            self._files[path] = [path] if path in self._made else expand(path)
+            self._files[path] = [path] if self._is_made(path) else expand(path)
         return self._files[path]
 
     def files(self, name: str, *roles: str) -> list[str]:
@@ -112,7 +121,7 @@ class Study:
 
     def stamp(self, files: Iterable[str]) -> str:
         """Changes with any file's size or time, even to an older one, which Snakemake misses."""
-        found = ((file, Path(file).stat()) for file in files if file not in self._made)
+        found = ((file, Path(file).stat()) for file in files if not self._is_made(file))
         stamps = [(file, status.st_size, status.st_mtime_ns) for file, status in found]
         return hashlib.sha256(json.dumps(stamps).encode()).hexdigest()
 
@@ -123,7 +132,7 @@ class Study:
         batches: dict[str, Batch] = {}
         for number, source in enumerate(self[name]["telemetry"], 1):
             for file in self._expand(source["path"]):
-                alone = file in self._made or Path(file).stat().st_size >= OWN_JOB_BYTES
+                alone = self._is_made(file) or Path(file).stat().st_size >= OWN_JOB_BYTES
                 label = hashlib.sha256(file.encode()).hexdigest()[:10] if alone else "small"
                 batches.setdefault(f"{number}-{label}", Batch(source, [])).files.append(file)
         return self._batches.setdefault(name, batches)

@@ -7,6 +7,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from headroom.core.metrics import UNDATED_BEFORE_MS, main_activity
+from headroom.core.words import counted
 from headroom.features.ownership import NOBODY, REASONS, UNKNOWN_LABEL
 from headroom.fleet.gaps import gaps
 from headroom.fleet.jobs import metrics_of
@@ -22,10 +23,6 @@ ROUTINE = ("jobs", "samples", "devices", "executions", "a step, counted towards 
 OF_A_PART = [REASONS[NOBODY], REASONS[UNKNOWN_LABEL], "a step without its job"]
 # These rest on the job records alone, so any part of the telemetry will do.
 OF_RECORDS = r"GPU-hours|RGU and cost|ledger by .*|.* efficiency"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Iterable[object], most: int = MOST_NAMES) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from headroom.site.check import counted
+from headroom.core.words import counted, printable
 from headroom.site.inventory import Found
 from headroom.site.name_patterns import for_run_logs
 
@@ -29,7 +29,7 @@ def _flow(value: Any) -> str:
 
 
 def _comment(text: str) -> str:
-    return "# " + "".join(character if character.isprintable() else "?" for character in text)
+    return f"# {printable(text)}"
 
 
 @dataclass

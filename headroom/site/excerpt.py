@@ -34,13 +34,6 @@ def is_lines(member: Member) -> bool:
     return not (member.head.startswith(b"PAR1") or pickles.is_pickle(member) or is_json(member))
 
 
-def _is_plain_file(member: Member) -> bool:
-    if not Path(member.name).is_file():
-        return False
-    with Path(member.name).open("rb") as file:
-        return file.read(64) == member.head[:64]
-
-
 def closed_json(text: str) -> str:
     """JSON that was cut short, ended after the last whole item of its outermost list."""
     closers: list[str] = []
@@ -98,7 +91,7 @@ def excerpt(member: Member, limit: int, spread: bool = False) -> tuple[bytes, bo
     """
     is_parquet = member.head.startswith(b"PAR1")
     if is_parquet or pickles.is_pickle(member):
-        in_place = is_parquet and _is_plain_file(member)
+        in_place = member.path if is_parquet else None
         content = member.stream.read(limit + 1 if in_place else MOST_WHOLE_BYTES + 1)
         if len(content) <= (limit // BYTES_A_VALUE if is_parquet else limit):
             return content, True
@@ -107,13 +100,13 @@ def excerpt(member: Member, limit: int, spread: bool = False) -> tuple[bytes, bo
         if not is_parquet:
             return _pickled(in_memory(member.name, content), limit), False
         try:
-            return _parquet(member.name if in_place else io.BytesIO(content), limit)
+            return _parquet(in_place or io.BytesIO(content), limit)
         except (pa.ArrowException, OSError):
             return content, True  # Its reader words the damage.
     content = member.stream.read(limit + 1)
     if len(content) <= limit:
         return content, True
-    if spread and is_lines(member) and _is_plain_file(member) and b"\0" not in member.head:
-        return _stretches(Path(member.name), limit), False
+    if spread and is_lines(member) and member.path and b"\0" not in member.head:
+        return _stretches(Path(member.path), limit), False
     text = open_text(in_memory(member.name, content[: limit - limit % 2])).read()
     return (closed_json(text) if is_json(member) else text[: text.rfind("\n") + 1]).encode(), False

@@ -9,8 +9,9 @@ from typing import Any
 import yaml
 
 from headroom.core.errors import InputError
+from headroom.core.words import counted
 from headroom.settings.load import load, presets
-from headroom.site.check import counted, listed
+from headroom.site.check import listed
 from headroom.site.draft import GPU_LOGS, Draft
 from headroom.site.inventory import Inventory, take_inventory
 from headroom.site.name_patterns import for_gpu_logs

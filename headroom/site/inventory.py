@@ -62,7 +62,12 @@ def _is_ignored(file: str) -> bool:
 def _files(root: Path) -> Iterator[str]:
     if root.is_file():
         yield str(root)
-    for folder, below, names in os.walk(root):
+    seen = set()
+    for folder, below, names in os.walk(root, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:  # A second link to it, or a loop.
+            below.clear()
+            continue
+        seen.add(real)
         below[:] = sorted(name for name in below if not _is_foreign(Path(folder, name)))
         paths = (Path(folder, name) for name in sorted(names))
         yield from (str(path) for path in paths if path.is_file() and not _is_ignored(str(path)))
@@ -131,6 +136,14 @@ def _paths(file: str, root: Path, by_folder: bool) -> Iterator[str]:
     yield file
 
 
+def _matches(path: str) -> list[str]:
+    """None, where a folder has its files behind links."""
+    try:
+        return expand(path)
+    except InputError:
+        return []
+
+
 def _sources(kind: Kind, files: Sequence[str], root: Path) -> Iterator[tuple[str, list[str]]]:
     by_folder = kind.format == "clustercockpit" or len(by_shape(files)) > FEW_SHAPES
     left, tried = set(files), set()
@@ -139,10 +152,10 @@ def _sources(kind: Kind, files: Sequence[str], root: Path) -> Iterator[tuple[str
             if path in tried:
                 continue
             tried.add(path)
-            matched = [other for other in expand(path) if other in left or not _is_ignored(other)]
+            matched = [other for other in _matches(path) if other in left or not _is_ignored(other)]
             # A lone file gets a glob only if it seems to be one of a series.
             is_series = "*" not in path or len(matched) > 1 or re.search(r"\d{4}", Path(file).name)
-            if is_series and left.issuperset(matched):
+            if is_series and file in matched and left.issuperset(matched):
                 left.difference_update(matched)
                 flat = path.replace("/**/", "/")
                 yield flat if all(PurePosixPath(f).match(flat) for f in matched) else path, matched

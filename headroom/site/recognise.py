@@ -97,11 +97,10 @@ def recognise(member: Member) -> Kind | None:
             if _is_evident(kind, _rows(name, long if is_log else short, kind)):
                 return kind
         except InputError as error:
-            is_open = OPEN_QUESTION.search(str(error)) and "has no header with the" not in str(
-                error
-            )
+            said = str(error)
+            is_open = OPEN_QUESTION.search(said) and "has no header with the" not in said
             if _is_announced(kind, head) and not (whole and (is_all or is_log)):
-                refused = refused or replace(kind, doubt=str(error))
+                refused = refused or replace(kind, doubt=said)
             elif _is_announced(kind, head) or (is_open and " line " in error.place):
-                refused = refused or replace(kind, problem=str(error))
+                refused = refused or replace(kind, problem=said)
     return refused
