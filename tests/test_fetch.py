@@ -63,6 +63,15 @@ def test_other_content_is_refused_and_leaves_nothing(tmp_path, origin, change, w
     assert not list((tmp_path / "downloads").iterdir())
 
 
+def test_a_mirror_that_is_damaged_anywhere_is_refused_by_name(tmp_path, origin):
+    lines = "".join(f"a,{n * n}\n" for n in range(30000))
+    whole = tarball(tmp_path / "d.tar.gz", {"data/runs.csv": lines.encode()}).read_bytes()
+    for place in range(0, len(whole), len(whole) // 20):
+        (tmp_path / "d.tar.gz").write_bytes(whole[:place] + b"\xff" * 4000 + whole[place + 4000 :])
+        with pytest.raises(InputError, match=r"d\.tar\.gz"):
+            fetch("d", origin, str(tmp_path), tmp_path / "got.tar.gz")
+
+
 def test_a_mirror_is_checked_by_content_not_packing(tmp_path, origin):
     tarball(tmp_path / "d.tar.gz", {"./data/runs.csv": RUNS})
     fetch("d", origin, str(tmp_path), tmp_path / "got.tar.gz")

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+import zlib
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -84,7 +85,7 @@ def fetch(name: str, origin: Mapping[str, Any], mirror: str | None, output: Path
             shutil.copyfile(place, partial)
         try:
             digest = content_digest(partial)
-        except (tarfile.TarError, EOFError, OSError) as error:
+        except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
             raise InputError(str(place), f"is damaged ({error})", "Copy it again") from error
         if digest != origin["digest"]:
             raise InputError(

@@ -22,7 +22,7 @@ def _without_names(value: Any) -> Any:
     if not isinstance(value, Mapping):
         return value
     return {
-        key: WITHHELD if key in NAMING and item else _without_names(item)
+        key: WITHHELD if key in NAMING and item and isinstance(item, dict) else _without_names(item)
         for key, item in value.items()
     }
 

@@ -46,10 +46,10 @@ def table_differences(rebuilt: pd.DataFrame, published: pd.DataFrame) -> list[st
     found = []
     for name in published:
         new, old = rebuilt[name].to_numpy(), published[name].to_numpy()
+        same = new == old
         if new.dtype.kind in "if" and old.dtype.kind in "if":
-            same = np.abs(new - old) <= _allowed(published, name)
-        else:
-            same = new == old
+            finite = np.where(np.isfinite(old), old, np.nan)
+            same |= np.abs(new - finite) <= _allowed(published, name)
         for row in np.flatnonzero(~same & ~(pd.isna(new) & pd.isna(old))):
             found.append(f"{name} in line {row + 2} is {new[row]}, not {old[row]}")
     return found
