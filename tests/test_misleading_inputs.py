@@ -8,6 +8,7 @@ import pytest
 from support import MIDNIGHT, counted, fleet, job, read, series
 
 from headroom.core.errors import InputError
+from headroom.ingest.attempts import one_for_each_attempt
 
 
 def test_a_job_is_not_judged_by_more_gpus_than_it_held(tmp_path):
@@ -89,3 +90,21 @@ def test_an_event_on_two_core_counters_counts_once(tmp_path):
     path.write_text("\n".join([*rows, "Metric,HWThread 0", "Runtime (RDTSC) [s],2", ""]))
     runs, _ = read("runs", path, format="likwid", set={"application": "a"})
     assert runs["INSTR_RETIRED_ANY"].item() == 200
+
+
+@pytest.mark.parametrize(
+    ("state", "table", "elapsed_s"),
+    [
+        ("RUNNING", "gpu_util_mean\n1,n1,0.5", 3600),
+        ("RUNNING", "elapsed_s\n1,n1,7200", 7200),
+        ("COMPLETED", "name\n1,n1,x", 3600),
+    ],
+)
+def test_a_table_and_a_record_of_one_job_lose_nothing(tmp_path, state, table, elapsed_s):
+    (tmp_path / "a").write_text(
+        f"JobID|User|State|Elapsed|AllocTRES\n1|ada|{state}|01:00:00|gres/gpu=2"
+    )
+    (tmp_path / "b").write_text(f"job_id,node_list,{table}")
+    jobs, _ = one_for_each_attempt(read("jobs", tmp_path)[0])
+    found = jobs[["user", "gpus", "node_list", "elapsed_s"]].to_numpy().tolist()
+    assert found == [["ada", 2, "n1", elapsed_s]]

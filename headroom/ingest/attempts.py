@@ -8,6 +8,12 @@ from headroom.core.errors import InputError
 
 _LINE = r" \w+ \d+$"
 UNFINISHED = ("PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPLETING")
+# What is settled once a job starts, so that even a running record has it right.
+_SETTLED = [
+    *("raw_id", "cluster", "user", "account", "partition", "qos", "name", "application", "family"),
+    *("submit", "start", "timelimit_s", "nodes", "node_list", "cpus", "gpus", "gpu_model"),
+    "memory_requested_bytes",
+]
 
 
 def _borrowed(values: pd.Series, by: list[pd.Series]) -> pd.Series:
@@ -16,8 +22,8 @@ def _borrowed(values: pd.Series, by: list[pd.Series]) -> pd.Series:
     return values.fillna(groups.transform("first").where(groups.transform("nunique") == 1))
 
 
-def _seconds(values: pd.Series) -> pd.Series:
-    return pd.to_timedelta(values, unit="s").dt.as_unit("ms")
+def as_duration(seconds: pd.Series) -> pd.Series:
+    return pd.to_timedelta(seconds, unit="s").dt.as_unit("ms")
 
 
 def _own_ids(jobs: pd.DataFrame) -> pd.Series:
@@ -38,7 +44,7 @@ def _rejoined(jobs: pd.DataFrame) -> pd.DataFrame:
     """Gives one start to the records of an attempt that `sacct -T` or rounding gave several."""
     several = jobs.groupby("job_id")["start"].transform("nunique") > 1
     some = jobs[several & jobs["start"].notna()].sort_values(["job_id", "start"])
-    some = some.assign(until=some["end"].fillna(some["start"] + _seconds(some["elapsed_s"])))
+    some = some.assign(until=some["end"].fillna(some["start"] + as_duration(some["elapsed_s"])))
     some = some.fillna({"cluster": "", "state": ""})
     some["file"] = some["place"].str.replace(_LINE, "", regex=True)
 
@@ -73,7 +79,7 @@ def _rejoined(jobs: pd.DataFrame) -> pd.DataFrame:
 
 def _identity(jobs: pd.DataFrame) -> pd.Series:
     """Names an attempt in the same way in every record, even one without the cluster or times."""
-    start = jobs["start"].fillna(jobs["end"] - _seconds(jobs["elapsed_s"]))
+    start = jobs["start"].fillna(jobs["end"] - as_duration(jobs["elapsed_s"]))
     start = start.fillna(_borrowed(start, [jobs["job_id"], jobs["submit"]])[jobs["submit"].notna()])
     when = _borrowed(start.fillna(jobs["submit"]).astype("str"), [jobs["job_id"]])
     cluster = _borrowed(jobs["cluster"], [jobs["job_id"], when])
@@ -106,28 +112,34 @@ def _refuse_parts(jobs: pd.DataFrame) -> None:
 def one_for_each_attempt(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The records that stand, with their `attempt`, and those that they supersede.
 
-    A finished record wins, else the latest. It takes what it lacks from other finished ones.
+    A finished record wins, else the latest. It takes what it lacks from other finished ones, and
+    its labels and allocation from running ones too.
     """
     jobs = _rejoined(records.assign(job_id=_own_ids(records)))
     jobs = jobs.assign(attempt=_identity(jobs))
     _refuse_parts(jobs)
+    unfinished = jobs["state"].isin(UNFINISHED)
     order = pd.DataFrame(
         {
-            "unfinished": jobs["state"].isin(UNFINISHED),
+            "waiting": unfinished & jobs["start"].isna() & ~(jobs["elapsed_s"] > 0),
+            "bare": jobs[["state", "end", "elapsed_s"]].isna().all(axis=1),
+            "unfinished": unfinished,
             "stateless": jobs["state"].isna(),
             "shorter": -jobs["elapsed_s"],
-            "waiting": jobs.get("array_tasks", 1),
+            "tasks": jobs.get("array_tasks", 1),
             "emptier": jobs.isna().sum(axis=1),
             "place": jobs["place"],
         }
     )
     order = order.sort_values(list(order))
-    jobs, unfinished = jobs.loc[order.index], order["unfinished"]
-    waiting = unfinished & jobs["start"].isna() & ~(jobs["elapsed_s"] > 0)
+    jobs, unfinished, waiting = jobs.loc[order.index], order["unfinished"], order["waiting"]
     keys = jobs[["cluster", "submit"]].assign(job=_last_task(jobs["job_id"]))
     started = pd.concat([keys[~waiting], keys[waiting]]).duplicated()
     superseded = jobs.duplicated("attempt") | (waiting & started[jobs.index])
-    standing = jobs[~superseded]
-    others = jobs[superseded & ~unfinished].groupby("attempt").first().reindex(standing["attempt"])
-    standing = standing.fillna(others.set_axis(standing.index))
+    known = jobs.assign(node_list=jobs["node_list"].mask(jobs["node_list"] == ""))
+    standing, running = known[~superseded], known[superseded & unfinished & ~waiting]
+    for others in (known[superseded & ~unfinished], running[["attempt", *_SETTLED]]):
+        found = others.groupby("attempt").first().reindex(standing["attempt"])
+        standing = standing.assign(**standing[list(found)].fillna(found.set_axis(standing.index)))
+    standing = standing.fillna({"node_list": jobs["node_list"]})
     return standing.sort_index(), jobs[superseded].sort_index()

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from headroom.core.errors import InputError
-from headroom.ingest.attempts import UNFINISHED, one_for_each_attempt
+from headroom.ingest.attempts import UNFINISHED, as_duration, one_for_each_attempt
 from headroom.ingest.implied import implied_jobs
 from headroom.ingest.pseudonyms import pseudonymise, read_key
 from headroom.ingest.sources import Reading
@@ -38,7 +38,7 @@ def _settle_gpus(jobs: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 
 
 def _settle_times(jobs: pd.DataFrame) -> pd.DataFrame:
-    elapsed = pd.to_timedelta(jobs["elapsed_s"], unit="s").dt.as_unit("ms")
+    elapsed = as_duration(jobs["elapsed_s"])
     start = jobs["start"].fillna(jobs["end"] - elapsed.where(jobs["elapsed_s"] > 0))
     until = jobs["end"].fillna(start + elapsed)
     return jobs.assign(start=start, until=until, end=until.mask(jobs["state"].isin(UNFINISHED)))
