@@ -32,3 +32,10 @@ def test_means_over_an_unknown_number_of_cores_never_pass_for_totals():
     runs = table.assign(count_factor=[0, float("nan")])
     counts = with_joined_sets(table, EVENTS, runs, [])["instructions"]
     assert counts.fillna(-1).tolist() == [-1, 5]
+
+
+def test_a_count_without_a_rate_does_not_become_one():
+    table = pd.DataFrame({"application": ["a", "b"], "machine": "m", "runtime_s": 2.0})
+    table = table.assign(bytes=[500, None], CAS_COUNT_RD=[None, 1], CAS_COUNT_WR=[None, 1])
+    rates = with_joined_sets(table, EVENTS, table, [])["bytes_per_s"]
+    assert rates.fillna(-1).tolist() == [-1, 64]

@@ -76,7 +76,8 @@ def with_joined_sets(
         if (joined := own.isna() & count.notna()).any():
             rate = _rate_name(name)
             derived = (count / configurations["runtime_s"]).where(joined)
-            added |= {name: own.fillna(count), rate: derived.fillna(configurations.get(rate, own))}
+            added[name] = own.fillna(count)
+            added[rate] = derived.fillna(configurations.get(rate, float("nan")))
     return configurations.assign(**added)
 
 
