@@ -94,6 +94,10 @@ def test_a_job_that_cannot_be_placed_says_why(tmp_path, packing, change, words):
         fleet(tmp_path, [job("7001")], archive(tmp_path, packing, **change))
 
 
+def test_a_job_too_short_for_any_series_keeps_its_record(tmp_path):
+    assert fleet(tmp_path, [], archive(tmp_path, list, data={})).jobs["gpus"].tolist() == [2]
+
+
 def test_a_real_job_without_gpus(shared, tmp_path):
     result = fleet(tmp_path, [], shared / "samples/clustercockpit")
     row = result.by_id.loc["398764"]

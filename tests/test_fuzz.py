@@ -11,10 +11,12 @@ import re
 
 import pytest
 from support import CASES, read
+from test_clustercockpit import DATA, META
 from test_sacct_json import JOB
 
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
+from headroom.core.metrics import SHARES
 from headroom.core.paths import CONFIG
 from headroom.ingest.attempts import one_for_each_attempt
 from headroom.readers import formats
@@ -28,6 +30,8 @@ SEED = os.environ.get("HEADROOM_FUZZ_SEED", "0")
 SEED_BYTES = 20_000
 OWN_SEEDS = {
     "jobs.json": json.dumps({"meta": {}, "jobs": [JOB, JOB | {"job_id": 13}]}),
+    "data.json": json.dumps(DATA),
+    "meta.json": json.dumps(META),
     "jobs.csv": "job_id,start,end,node_list,gpus,gpu_util_mean\n"
     '1,2026-10-25 01:30,2026-10-25 02:30,"g[1,2]",8,0.5\n2,25.10.2026 04:00,,g3,1,\n',
     "runs.csv": "application;cores;runtime_s;misses\nlulesh;1;1234,5;7\nhpl;2;0,25;\n",
@@ -130,6 +134,10 @@ def test_a_reader_reads_or_refuses(role, name, candidates, tmp_path):
         rows, _ = read(role, path, **settings, max_rejected_share=1)
         if role == "jobs":
             one_for_each_attempt(rows)
+        if role == "telemetry":
+            shares = rows.filter(SHARES)
+            assert not ((shares < 0) | (shares > 1)).any(axis=None)
+            assert rows[["time", "node", "gpu"]].notna().all(axis=None)
 
     survives(seeds, tmp_path, f"{role}/{name}", use)
 

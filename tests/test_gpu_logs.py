@@ -8,6 +8,9 @@ from support import CASES, MIDNIGHT, case, counted, fleet, job, read
 
 from headroom.core.errors import InputError
 from headroom.core.metrics import OVER_TIME
+from headroom.ingest.sources import Reading
+from headroom.readers import dmon, tabular
+from headroom.readers.source import Source
 
 DMON = CASES / "dmon-without-clock/dmon.txt"
 START = 1772442000
@@ -152,7 +155,8 @@ OWN = {"time": "t", "gpu": "n", "gpu_util": "u", "gpu_mem_used_mib": "m", "power
         ("time,gpu,gpu_util,gpu_mem_used_mib,power_w\n" + BARE, {}),
         ("\ufeffRun 7\n\n" + (HEADER.upper() + ROWS).replace(", ", ";").replace(".25", ",25"), {}),
         (ROWS, {"header": QUERY}),
-        ("t,n,u,m,p\n" + BARE, {"header": QUERY}),
+        ("Run 7\nt,n,u,m,p\n" + BARE + "t,n,u,m,p\n", {"header": QUERY}),
+        (ROWS.replace(", ", ";"), {"header": QUERY}),
         ("t,n,u,m,p\n" + ROWS, {"columns": OWN}),
     ],
 )
@@ -162,6 +166,25 @@ def test_nvidia_smi_reads_alike_with_any_header_and_without_units(tmp_path, text
         samples[list(OWN)].astype(float),
         [[START * 1000, 0, 0.01, 1024, 70.25], [START * 1000 + 4, 1, 0, 2, np.nan]],
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [(ROWS * 25, QUERY), ("#Entity SMACT\n" + "GPU 0 0.500\nGPU-I 3 0.500\n" * 50, None)],
+    ids=["nvidia-smi", "dmon"],
+)
+def test_a_log_with_no_header_to_cut_at_is_read_in_blocks(tmp_path, monkeypatch, text, header):
+    monkeypatch.setattr(tabular, "BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(dmon, "BLOCK_LINES", 45)
+    (tmp_path / "log").write_text(text)
+    found = Reading().frames("telemetry", Source(str(tmp_path / "log"), header=header))
+    sizes = [len(rows) for _, rows in found]
+    assert max(sizes) < sum(sizes) == 50
+
+
+def test_a_stated_header_keeps_the_files_line_numbers(tmp_path):
+    _, audit = logged(tmp_path, ROWS + "cut\n", header=QUERY)
+    assert audit.query("outcome == 'rejected'")["example"].item().endswith("log line 3")
 
 
 def test_a_value_that_a_killed_log_cut_short_is_missing(tmp_path):

@@ -103,6 +103,18 @@ def test_the_task_clock_is_in_milliseconds_in_every_version(log, line):
     assert log(report(line))[0]["task-clock"].tolist() == [1500]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1500.000000,,task-clock,9,100.00,,",
+        "1500000000,,task-clock,9,100.00,,",
+        '{"counter-value" : "1500000000.000000", "event" : "task-clock", "pcnt-running" : 100.00}',
+    ],
+)
+def test_the_task_clock_for_programs_may_have_no_unit(log, line):
+    assert log(f"{line}\n")[0]["task-clock"].tolist() == [1500]
+
+
 def test_an_event_that_never_got_a_counter_is_unknown(log):
     runs, audit = log(
         "100 steps  took 12 5.00\n7  steps 100 12.50\n"

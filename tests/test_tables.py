@@ -151,3 +151,40 @@ def test_real_ldms_exports_meet_pacific_job_times(shared, tmp_path):
     features = result.features.query("job_id == '51911473'")
     assert (features["gr_engine_active__length"].sum(), features["node"].nunique()) == (112, 2)
     assert features["start"].iloc[0] == pd.Timestamp("2026-04-23T04:47Z")
+
+
+@pytest.mark.parametrize(
+    "second", ["application,runtime_s,cores,misses", "application,cores,runtime_s,hits"]
+)
+def test_rows_under_another_header_are_not_read_under_the_first(tmp_path, second):
+    assert len(runs(tmp_path, CLEAN + CLEAN)[0]) == 4
+    with pytest.raises(InputError, match="line 4: is a second header"):
+        runs(tmp_path, f"{CLEAN}{second}\na,1,2,3\n")
+
+
+@pytest.mark.parametrize(
+    ("role", "text"),
+    [
+        ("jobs", "job_id,elapsed_s\n1,36"),
+        ("jobs", "JobID|ElapsedRaw\n1|36"),
+        ("runs", "events: Ir\nsummary: 36"),
+    ],
+)
+def test_a_file_that_may_be_cut_inside_its_last_value_is_noted(tmp_path, role, text):
+    for ending, notes in (("\n", 0), ("", 1)):
+        (tmp_path / "a").write_text(text + ending)
+        rows, audit = read(role, tmp_path / "a", set={"application": "a"})
+        assert (len(rows), counted(audit, "no line end")) == (1, notes)
+    assert audit["example"].str.endswith("a line 2").any()
+
+
+def test_a_long_list_of_nodes_in_parquet_stays_whole(tmp_path):
+    lists = [[f"n{i}" for i in range(size)] for size in (2, 30, 1500)]
+    pd.DataFrame({"job_id": [1, 2, 3], "nodes": lists}).to_parquet(tmp_path / "a")
+    assert read("jobs", tmp_path / "a")[0]["nodes"].tolist() == [2, 30, 1500]
+
+
+def test_a_prologs_rows_for_jobs_without_gpus_are_no_faults(tmp_path):
+    (tmp_path / "a").write_text('job_id,node,minor\n1,n1,"0,1"\n2,n1,""\n3,n1,""\n')
+    rows, audit = read("devices", tmp_path / "a")
+    assert (rows["job_id"].tolist(), counted(audit, "without a GPU", "dropped")) == (["1"], 2)

@@ -1,26 +1,17 @@
 """What holds for every format of telemetry."""
 
-import contextlib
 import gzip
-import json
-import random
-import re
 
 import pandas as pd
 import pytest
 from support import CASES, counted, read, series
-from test_clustercockpit import DATA, META, archive
-from test_gpu_logs import DMON, HEADER, ROWS
+from test_gpu_logs import DMON, ROWS
 
 from headroom.core.audit import Audit
-from headroom.core.errors import InputError
-from headroom.core.metrics import SHARES
 from headroom.readers import formats
 from headroom.readers.archive import members
 from headroom.readers.source import Source
 
-ROUNDS = 15
-REPLY = json.loads((CASES / "gpu-index-mismatch/prom.json").read_text())
 LDMS = pd.DataFrame({"gpu_id": [0], "timestamp": 1772442000000, "hostname": "n1", "fb_used": 5})
 
 
@@ -65,48 +56,3 @@ def test_a_job_id_is_the_same_however_it_was_written_unless_digits_are_lost(tmp_
     samples, audit = read("telemetry", tmp_path / "t.csv")
     assert samples["job_id"].tolist() == ["6101"] * len(spellings)
     assert counted(audit, "lost digits", "rejected") == 1
-
-
-ODD = ["", "null", "[]", "{}", '""', "-1", "1e999", "N/A", "...", "\n", " ", ",", "#Entity", "é"]
-
-
-def mutated(text, rng):
-    tokens = re.findall(r'"[^"]*"|[\w.]+|\s+|.', text)
-    for _ in range(rng.randint(1, 3)):
-        tokens[rng.randrange(len(tokens))] = rng.choice(ODD + rng.sample(tokens, 6))
-    return "".join(tokens)
-
-
-def replaced(value, rng):
-    """JSON with one value of another kind."""
-    if isinstance(value, dict | list) and value and rng.random() < 0.85:
-        copy = value.copy()
-        key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
-        copy[key] = replaced(value[key], rng)
-        return copy
-    return rng.choice([None, [], {}, "", "x", -1, 1e300, [[1, 2]], {"a": 1}, True])
-
-
-def damaged(kind, folder, rng):
-    if kind == "clustercockpit":
-        return archive(folder, list, *replaced_in([META, DATA], rng))
-    text = {"dmon": DMON.read_text(), "nvidia-smi": HEADER + ROWS}.get(kind)
-    text = mutated(text, rng) if text else json.dumps(replaced(REPLY, rng))
-    (folder / "export").write_text(text)
-    return folder / "export"
-
-
-def replaced_in(pair, rng):
-    which = rng.randrange(2)
-    return [replaced(item, rng) if i == which else item for i, item in enumerate(pair)]
-
-
-@pytest.mark.parametrize("kind", ["dmon", "nvidia-smi", "prometheus", "clustercockpit"])
-def test_a_damaged_file_is_read_or_refused_with_a_message(tmp_path, kind):
-    for seed in range(ROUNDS):
-        path = damaged(kind, tmp_path, random.Random(seed))
-        with contextlib.suppress(InputError):
-            samples, _ = read("telemetry", path, format=kind)
-            shares = samples.filter(SHARES)
-            assert not ((shares < 0) | (shares > 1)).any(axis=None), seed
-            assert samples[["time", "node", "gpu"]].notna().all(axis=None), seed

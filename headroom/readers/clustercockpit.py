@@ -13,9 +13,10 @@ from headroom.core.errors import InputError
 from headroom.readers.archive import Member, members
 from headroom.readers.columns import Columns
 from headroom.readers.fields import MIB, PERCENT, Field
+from headroom.readers.json_text import load_json
 from headroom.readers.samples import metric_name, sample_frame
 from headroom.readers.source import Source
-from headroom.readers.tabular import Block, load_json
+from headroom.readers.tabular import Block
 from headroom.readers.text import head_text
 
 # Each from the base of its unit, which is empty or `%` for the first two. The second of those is
@@ -55,7 +56,8 @@ def kind(member: Member) -> str | None:
         return "meta"
     if keys & {"metricConfig", "subClusters"}:
         return "cluster"
-    return "data" if {"timestep", "series"} <= keys else None
+    is_empty = re.fullmatch(r"\{\s*\}\s*", head) and "data.json" in PurePosixPath(member.name).name
+    return "data" if is_empty or {"timestep", "series"} <= keys else None
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import pandas as pd
 from headroom.readers.archive import Member
 from headroom.readers.clustercockpit import expecting, folder_of, kind, start_s, to_base
 from headroom.readers.fields import Field
-from headroom.readers.tabular import load_json
+from headroom.readers.json_text import load_json
 
 # Rates of a job's nodes, whose means its record carries.
 OF_NODES = {"flops_any": Field("node_gflops", 1e-9), "mem_bw": Field("node_memory_gb_per_s", 1e-9)}

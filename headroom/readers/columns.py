@@ -55,14 +55,10 @@ def _factor(ours: str, unit: str, file: str) -> float:
     return factor
 
 
-def _their_name(entry: str | Mapping[str, str], ours: str) -> str:
-    return plain_name(entry if isinstance(entry, str) else entry.get("name", ours))
-
-
 def header_names(source: Source, required: Iterable[str], file: str) -> list[list[str]]:
     """The names under which a file's header must have the `required` columns."""
     given = source.labels(file)
-    return [[_their_name(source.columns.get(r, r), r)] for r in required if r not in given]
+    return [[plain_name(source.their_names.get(r, r))] for r in required if r not in given]
 
 
 class Columns:
@@ -86,7 +82,7 @@ class Columns:
                 raise InputError(self.block.file, f"has two columns {spelt}", "Rename one of them")
             if name and name != "index" and not name.startswith(("unnamed:", "__index_level")):
                 theirs[name], self.spelling[name] = cells, str(spelt).strip()
-        mapped = {ours: _their_name(entry, ours) for ours, entry in self.source.columns.items()}
+        mapped = {ours: plain_name(name) for ours, name in self.source.their_names.items()}
         self.cells = {n: cells for n, cells in theirs.items() if n not in mapped.values()}
         for ours, name in mapped.items():
             if name not in theirs:

@@ -13,7 +13,7 @@ from headroom.readers import cachegrind, collected, craypat, likwid, perf
 from headroom.readers.archive import Member
 from headroom.readers.execution import Execution, Log, faulty, sound
 from headroom.readers.source import Source
-from headroom.readers.text import open_text
+from headroom.readers.text import note_open_end, open_text
 
 # Each tool's parser, and what only its output has.
 TOOLS: dict[str, tuple[Callable[[Log], list[Execution]], re.Pattern[str]]] = {
@@ -109,6 +109,8 @@ def read(
     log = Log(member.name, list(open_text(member)), audit)
     is_collected = any(line.startswith(collected.MARK) for line in log.lines[:1])
     rows = _collected(log, source) if is_collected else _plain(log, source, tool)
+    if rows and log.lines[-1][-1].isdigit():  # Most logs end in words.
+        note_open_end(log.lines[-1], log.place(len(log.lines)), audit)
     for row in rows:
         if NAMED_AFTER in row:
             audit.add(

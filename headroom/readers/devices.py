@@ -63,11 +63,12 @@ def read(member: Member, source: Source, audit: Audit) -> Iterator[pd.DataFrame]
         columns.require("node", *(["gpu"] if is_inventory else ["job_id", *(named or ["gpu"])]))
         found_ids = {name: ids.labels(columns, name) for name in NAMES if name in columns.cells}
         rows = pd.DataFrame(found_ids).reindex(columns=list(NAMES)).astype("str")
-        lacking = rows["node"].isna() | rows[named].isna().all(axis=1)
-        columns.reject(
-            lacking | rows["gpu" if is_inventory else "job_id"].isna(), "has no job, node or GPU"
-        )
-        rows = rows.assign(place=f"{block.places} " + rows.index.astype("str"))[~columns.rejected]
+        no_gpu = rows["gpu"].isna() if is_inventory else rows[named].isna().all(axis=1)
+        lacking = no_gpu if is_inventory else rows["job_id"].isna()
+        columns.reject(lacking | rows["node"].isna(), "has no job, node or GPU")
+        # A prolog writes a row for every job.
+        block.count(audit, "dropped", "a job without a GPU", no_gpu & ~columns.rejected)
+        rows = rows.assign(place=block.row_places())[~columns.rejected & ~no_gpu]
         yield rows.assign(node=rows["node"].map(short_name))
 
 

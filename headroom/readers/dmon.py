@@ -74,6 +74,10 @@ class _Rows:
     header: _Header
     lines: dict[int, list[str]] = field(default_factory=dict)
 
+    def ends_before(self, kind: str) -> bool:
+        """A full block ends where the next can start with the same kind of entity."""
+        return len(self.lines) >= BLOCK_LINES and kind == next(iter(self.lines.values()))[1]
+
 
 def _is_cut(line: str, previous: str) -> bool:
     """Whether a last line with no line end stops inside its last cell."""
@@ -90,11 +94,14 @@ def _parse(member: Member, audit: Audit) -> Iterator[_Rows]:
             if rows is None or cells is None or (line[-1] != "\n" and _is_cut(line, previous)):
                 audit.add("rejected", "is cut short, or fits no header above it", 1, place)
             else:
-                rows.lines[number] = [row[1].strip(" \t[]:,|"), row[2].upper(), row[3], *cells]
+                if rows.ends_before(kind := row[2].upper()):
+                    yield rows
+                    rows = _Rows(rows.header)
+                rows.lines[number] = [row[1].strip(" \t[]:,|"), kind, row[3], *cells]
             previous = line
         elif found := HEADER.match(line):
             header = _Header.of(line, found)
-            if rows and rows.header.names == header.names and len(rows.lines) < BLOCK_LINES:
+            if rows and rows.header.names == header.names:
                 continue
             if rows:
                 yield rows

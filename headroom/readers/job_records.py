@@ -77,5 +77,5 @@ def job_frame(columns: Columns, numbers: dict[str, pd.Series]) -> pd.DataFrame:
     if "suspended_s" in jobs:
         span = (span - jobs.pop("suspended_s").fillna(0)).clip(lower=0)
     jobs["elapsed_s"] = jobs["elapsed_s"].fillna(span)
-    jobs["place"] = f"{columns.block.places} " + jobs.index.astype("str")
+    jobs["place"] = columns.block.row_places()
     return jobs[~columns.rejected]

@@ -1,6 +1,5 @@
 """The CSV of `nvidia-smi --query-gpu`, with or without units, and with any header or none."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,14 +9,14 @@ import pandas as pd
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
 from headroom.core.metrics import SHARES
-from headroom.readers.archive import HEAD_BYTES, Member
+from headroom.readers.archive import Member
 from headroom.readers.columns import Columns
 from headroom.readers.gpu_logs import Log
 from headroom.readers.numbers import is_missing, is_text
 from headroom.readers.samples import METRICS, refuse_fractions
 from headroom.readers.source import Source
-from headroom.readers.tabular import Block, blocks, plain_name
-from headroom.readers.text import head_text, open_text
+from headroom.readers.tabular import HEADER_WITHIN_LINES, Block, blocks, delimited, plain_name
+from headroom.readers.text import head_text
 
 # Our name, the unit that nvidia-smi prints, and its names in order of preference.
 FIELDS: dict[str, tuple[str | None, str]] = {
@@ -59,20 +58,12 @@ def _name_and_unit(spelt: object) -> tuple[str, str | None]:
     return (name.replace("_", ".") if _NAMED.fullmatch(name) else name), match and match[2]
 
 
-def _with_header(member: Member, header: str) -> Member:
-    lines = open_text(member).read().lstrip().splitlines()
-    if lines and not re.search(r"(^|,) *\d", lines[0]):  # The file's own gives way.
-        lines = ["" if line == lines[0] else line for line in lines[1:]]
-    content = "\n".join([header, *lines, ""]).encode()
-    return replace(member, head=content[:HEAD_BYTES], stream=io.BytesIO(content))
-
-
 def _blocks(member: Member, source: Source, audit: Audit) -> Iterator[Block]:
     if source.header:
-        member = _with_header(member, source.header)
-    lines = head_text(member).splitlines()
-    known = {*_MEASURED, *METRICS, *(_name_and_unit(e)[0] for e in _mapped(source).values())}
-    cells = (cell.strip(' "') for line in lines[:30] for cell in re.split(r"[,;\t|]", line))
+        return delimited(member, audit, [], [name.strip() for name in source.header.split(",")])
+    lines = head_text(member).splitlines()[:HEADER_WITHIN_LINES]
+    known = {*_MEASURED, *METRICS, *(_name_and_unit(e)[0] for e in source.their_names.values())}
+    cells = (cell.strip(' "') for line in lines for cell in re.split(r"[,;\t|]", line))
     names = [plain_name(cell) for cell in cells if _name_and_unit(cell)[0] in known]
     if not names:
         raise InputError(
@@ -81,10 +72,6 @@ def _blocks(member: Member, source: Source, audit: Audit) -> Iterator[Block]:
             "Set `header` on the source to the list that followed `--query-gpu=`",
         )
     return blocks(member, audit, [names])
-
-
-def _mapped(source: Source) -> dict[str, str]:
-    return {o: e if isinstance(e, str) else e.get("name", o) for o, e in source.columns.items()}
 
 
 def _columns(block: Block, source: Source, audit: Audit) -> Columns:
@@ -102,7 +89,7 @@ def _columns(block: Block, source: Source, audit: Audit) -> Columns:
                 column = column.mask(cut)
                 units[name], column = found[0], column.str.replace(_UNIT, "", regex=True)
         cells.setdefault(name, column)
-    chosen = {ours: _name_and_unit(theirs)[0] for ours, theirs in _mapped(source).items()}
+    chosen = {ours: _name_and_unit(theirs)[0] for ours, theirs in source.their_names.items()}
     given = source.labels(block.file)
     for ours in (*FIELDS, *METRICS):
         names = [ours, *FIELDS.get(ours, (None, ""))[1].split()]

@@ -7,14 +7,14 @@ multiplexed count up to the whole run.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from statistics import fmean
 
 from headroom.core.run_notes import COUNTED_SHARE
 from headroom.readers import perf_lines
 from headroom.readers.execution import Execution, Log, faulty, set_name
-from headroom.readers.perf_lines import UNCOUNTED, UNSUPPORTED, Count, decimal
+from headroom.readers.perf_lines import UNCOUNTED, UNSUPPORTED, Count
+from headroom.readers.perf_runs import Run, find_runs
 
 SIGNATURE = re.compile(
     r'(?m)Performance counter stats for |"counter-value" *:|^# started on \w{3} \w{3} '
@@ -32,90 +32,7 @@ WHY_UNKNOWN = {
     CUT: "is missing from some intervals",
 }
 
-_HEADING = re.compile(r"Performance counter stats for (?:'(?P<command>.*)'|.*?)(?: \(\d+ runs\))?:")
-_SECONDS = re.compile(r"\s*(\d+[.,]\d+|\d+)(?: \+- [\d.,]+)? +seconds (time elapsed|user|sys)\b")
 _HYBRID = re.compile(r"(?P<kind>cpu_(?:core|atom|lowpower))/(?P<event>[^/]+)/:?(?P<modifiers>\w*)")
-# A blank line, a comment, or a second metric of the event above, whose other fields are empty.
-_NO_COUNT = re.compile(
-    r"\s*(?:#|$|(?:\d+\.\d{9}\W)?(?:[A-Z][\w-]*\W(?:\d+\W)?)?(\W)\1\1|\{(?!.*counter-value).*\})"
-)
-_LOOKS_COUNTED = re.compile(r'\s*(?:\d|<not |\{"|CPU\d|[SN]\d)')
-
-
-@dataclass
-class _Run:
-    line: int
-    is_human: bool = False
-    is_announced: bool = False
-    command: str | None = None
-    system_wide: bool = False
-    counts: list[Count] = field(default_factory=list)
-    seconds: dict[str, float] = field(default_factory=dict)
-    unread: list[int] = field(default_factory=list)
-
-    @property
-    def last_time(self) -> float | None:
-        return self.counts[-1].time if self.counts else None
-
-
-def _take_count(runs: list[_Run], count: Count) -> None:
-    run = runs[-1]
-    if run.last_time is not None and count.time is None:
-        return  # --summary repeats the intervals.
-    restarts = run.counts and count.time is not None and count.time < (run.last_time or math.inf)
-    if restarts or run.seconds:
-        runs.append(run := _Run(count.line))
-    run.line = run.line if run.counts or run.is_human else count.line
-    run.counts.append(count)
-
-
-def _scan(lines: Sequence[str]) -> list[_Run]:
-    runs, in_intervals = [_Run(1)], False
-    for number, line in enumerate(lines, 1):
-        run = runs[-1]
-        if line.startswith("# started on "):
-            runs.append(_Run(number, is_announced=True))
-        elif re.match(r"# +time +.*counts", line):
-            in_intervals = True
-        elif heading := _HEADING.search(line):
-            if run.last_time is None or run.is_human:
-                runs.append(run := _Run(number))
-            run.is_human, in_intervals = True, False
-            run.system_wide = bool(re.match(r"system wide|CPU\(s\) ", heading["command"] or ""))
-            run.command = None if run.system_wide else heading["command"]
-        elif run.is_human and (seconds := _SECONDS.match(line)):
-            run.seconds[seconds[2]] = decimal(seconds[1])
-        elif run.is_human and not run.seconds:
-            if count := perf_lines.human(number, line):
-                _take_count(runs, count)
-            elif _LOOKS_COUNTED.match(line) and not re.search(r"\([+-][\d.,]+\) #", line):
-                run.unread.append(number)
-        elif in_intervals and (count := perf_lines.human(number, line)) and count.time is not None:
-            _take_count(runs, count)
-        elif count := perf_lines.for_programs(number, line):
-            # Beside a program's own output, only a line with all of perf's fields is surely perf's.
-            if count.is_whole or (run.is_announced and all(not c.is_whole for c in run.counts)):
-                _take_count(runs, count)
-            elif run.counts and not run.is_human:
-                run.unread.append(number)
-        elif run.is_announced and not _NO_COUNT.match(line):  # A file of -o is perf's alone.
-            run.unread.append(number)
-    if any(run.is_human for run in runs):  # Then anything else was the program's own output.
-        runs = [run for run in runs if run.is_human or run.is_announced or run.last_time]
-    return [run for run in runs if run.counts or run.is_human]
-
-
-def _appended(run: _Run) -> Iterator[_Run]:
-    """Runs of -x or -j that follow each other on standard error have nothing between them."""
-    keys = [(count.event, count.part) for count in run.counts]
-    periods = (n for n in range(1, len(keys)) if keys[n] == keys[0] and keys[n:] == keys[:-n])
-    if run.is_human or run.is_announced or run.last_time is not None:
-        yield run
-        return
-    period = next(periods, len(keys))
-    for start in range(0, len(keys), period):
-        counts = run.counts[start : start + period]
-        yield _Run(counts[0].line, counts=counts, unread=[] if start else run.unread)
 
 
 def _total(counts: Sequence[Count], intervals: int) -> tuple[float, float, str | None]:
@@ -160,7 +77,7 @@ def _join_hybrid(
     return joined, {name for names in used.values() for name in names}
 
 
-def _runtime(run: _Run, log: Log) -> float:
+def _runtime(run: Run, log: Log) -> float:
     durations = [c.value for c in run.counts if c.event.startswith(DURATION) and c.value > 0]
     stated = run.seconds.get("time elapsed") or run.last_time or max(durations, default=0) / 1e9
     if stated or log.is_collected:
@@ -173,7 +90,7 @@ def _runtime(run: _Run, log: Log) -> float:
     return math.nan
 
 
-def _execution(run: _Run, log: Log) -> Execution:
+def _execution(run: Run, log: Log) -> Execution:
     place, audit, by_event = log.place(run.line), log.audit, defaultdict(list)
     times = {count.time for count in run.counts}
     for count in run.counts:
@@ -212,7 +129,7 @@ def _execution(run: _Run, log: Log) -> Execution:
     )
 
 
-def _fault(run: _Run) -> str | None:
+def _fault(run: Run) -> str | None:
     if run.is_human and "time elapsed" not in run.seconds:
         return "perf's report is cut short"
     durations = {c.value for c in run.counts if c.event == DURATION and not c.part and c.value > 0}
@@ -224,7 +141,6 @@ def _fault(run: _Run) -> str | None:
 def parse(log: Log) -> list[Execution]:
     found = [
         faulty(log.place(run.line), fault) if (fault := _fault(run)) else _execution(run, log)
-        for several in _scan(log.lines)
-        for run in _appended(several)
+        for run in find_runs(log.lines)
     ]
     return found or [faulty(log.place(1), "has no count as perf prints them: killed, or edited")]

@@ -79,7 +79,8 @@ def _count(number: int, fields: dict[str, str | None], is_whole: bool = True) ->
     absent = text if text in (UNSUPPORTED, UNCOUNTED) else None
     value = math.nan if absent else decimal(text)
     event = event.replace("-clock-msecs", "-clock")
-    if event.startswith(CLOCKS) and unit != "msec":  # Some versions print nanoseconds.
+    # Without a unit, old versions print milliseconds with decimals, and new ones nanoseconds.
+    if event.startswith(CLOCKS) and unit != "msec" and (unit == "ns" or text.isdecimal()):
         value /= 1e6
     part = [fields.get(name) for name in ("part", "cgroup", "pmu")]
     pmu = fields.get("pmu") or ""
@@ -107,8 +108,6 @@ def human(number: int, line: str) -> Count | None:
     fields, share = match.groupdict(), _SHARE.search(line)
     if fields["value"][0].isdigit():
         fields["value"] = _grouped(fields["value"])
-        if fields["event"].startswith(CLOCKS) and "." in fields["value"]:
-            fields["unit"] = "msec"
     return _count(number, fields | {"share": share[1] if share else None})
 
 
@@ -121,7 +120,8 @@ def for_programs(number: int, line: str) -> Count | None:
             return None
         part = " ".join(found[name] for name in _JSON_PARTS if name in found)
         event, _, pmu = found["event"].removesuffix("]").partition(" [")
-        fields = {"event": event, "pmu": pmu, "value": value, "unit": found.get("unit")}
+        unit = found.get("unit") or "ns"  # -j is too new for a clock in milliseconds without it.
+        fields: dict[str, str | None] = {"event": event, "pmu": pmu, "value": value, "unit": unit}
         fields |= {"share": found.get("pcnt-running"), "time": found.get("interval")}
         return _count(number, fields | {"part": part, "rest": line}, "pcnt-running" in found)
     for pattern in _SEPARATED:

@@ -14,11 +14,12 @@ from headroom.core.errors import InputError
 from headroom.readers.archive import Member
 from headroom.readers.columns import Columns
 from headroom.readers.fields import FIELDS, IN_BASE_UNITS, UTIL_RATIO, Field
+from headroom.readers.json_text import load_json
 from headroom.readers.numbers import parse_numbers
 from headroom.readers.prometheus_series import CURE, LABELS, Device, all_series, device, points
 from headroom.readers.samples import metric_name, refuse_fractions, sample_frame
 from headroom.readers.source import Source
-from headroom.readers.tabular import Block, load_json
+from headroom.readers.tabular import Block
 
 OF_THE_BOARD = ("power_w", "energy_j")
 # Jobstats' exporter may give the job as the value of a series, not as a label.
@@ -27,14 +28,9 @@ NO_METRICS = ("nvidia_gpu_jobuid", "nvidia_gpu_ecc_errors", "nvidia_gpu_last_err
 MOMENT = ["node", "gpu", "time"]
 
 
-def _chosen(source: Source) -> dict[str, str]:
-    """The label or the series that `columns` names for each of our columns."""
-    return {o: e if isinstance(e, str) else e.get("name", o) for o, e in source.columns.items()}
-
-
 def _tables(member: Member, source: Source, audit: Audit) -> dict[str, pd.DataFrame]:
     """For each name, the points of all its series with their devices."""
-    given, chosen = source.labels(member.name), _chosen(source)
+    given, chosen = source.labels(member.name), source.their_names
     fixed = {ours: str(given[ours]) for ours in LABELS if ours in given}
     found: dict[str, list[tuple[Device, list[Any]]]] = defaultdict(list)
     for number, series in enumerate(all_series(load_json(member), member.name, audit), 1):
@@ -83,7 +79,7 @@ def _job_labels(tables: dict[str, pd.DataFrame], file: str, audit: Audit) -> Non
 def _field(name: str, source: Source) -> Field:
     short = re.sub(r"(?i)^(DCGM_FI_(DEV_|PROF_)?|dcgm_|nvidia_gpu_)", "", name)
     field = FIELDS.get(name.lower()) or Field(metric_name(short))
-    for ours, theirs in _chosen(source).items():
+    for ours, theirs in source.their_names.items():
         if theirs.lower() == name.lower() and ours != field.metric:
             return Field(ours)
     return field

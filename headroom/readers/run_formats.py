@@ -7,6 +7,7 @@ from typing import Any
 
 from headroom.readers import collected, counter_log, table
 from headroom.readers.archive import Member
+from headroom.readers.parquet import is_parquet
 from headroom.readers.source import Source
 from headroom.readers.text import head_text, is_structured
 
@@ -22,7 +23,7 @@ def detect(member: Member, source: Source) -> str:
     head = head_text(member)
     if head.startswith(collected.MARK):
         return "log"
-    if source.columns or member.head.startswith(b"PAR1"):
+    if source.columns or is_parquet(member):
         return "table"
     tool, has_header = counter_log.tool_of(head), re.search(r"(?i)runtime[_ -]s\b", head)
     # A table's row may have the shape of a line of perf stat -x.

@@ -14,7 +14,7 @@ from headroom.readers.columns import Columns
 from headroom.readers.hosts import count_hosts
 from headroom.readers.job_records import carried_figures, job_frame
 from headroom.readers.jobstats import with_summaries
-from headroom.readers.sacct_layout import JOB_ID
+from headroom.readers.sacct_fields import JOB_ID
 from headroom.readers.sacct_values import (
     array_tasks,
     count_gpus,

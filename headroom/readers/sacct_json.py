@@ -10,14 +10,15 @@ from headroom.core.audit import Audit
 from headroom.core.errors import InputError
 from headroom.readers import sacct
 from headroom.readers.archive import Member
+from headroom.readers.json_text import json_documents
 from headroom.readers.sacct_values import tres
 from headroom.readers.source import Source
-from headroom.readers.tabular import Block, json_documents
+from headroom.readers.tabular import Block
 from headroom.readers.text import open_text
 
 # Slurm's 32-bit markers for "no value" and "infinite" start here.
 NO_VALUE_FROM = 0xFFFFFFFE
-_START = re.compile(r'(?m)^\s*(?:\{\s*"|\[\s*\{)')
+_START = re.compile(r'(?m)^[^\S\n]*(?:\{\s*"|\[\s*\{)')
 _SIGNS = re.compile(r'"(?:derived_exit_code|allocation_nodes|association)"\s*:|"jobs"\s*:\s*\[')
 
 
@@ -119,7 +120,7 @@ def _jobs(member: Member, audit: Audit) -> Iterator[Any]:
     """The jobs of each reply in the file. A bare list of jobs, or one job a line, will do too."""
     text = open_text(member, any_length=True).read()
     start = found.start() if (found := _START.search(text)) else 0
-    above = text.count("\n", 0, start)
+    above = sum(bool(line.strip()) for line in text[:start].splitlines())
     audit.add("dropped", "text above the JSON", above, f"{member.name} line 1", "lines")
     for document in json_documents(text, member.name, start):
         for reply in document if isinstance(document, list) else [document]:

@@ -1,4 +1,4 @@
-"""The columns of a sacct export, and how to cut one record into them.
+"""Which columns a sacct export has, and how to cut one record into them.
 
 sacct quotes nothing, so free text may hold the delimiter or a line break. Such a record is cut by
 what each of the other columns can look like.
@@ -10,68 +10,23 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-# sacct cuts a long list of array tasks short, and may leave its bracket open.
-JOB_ID = r"\d+(?:_\d+|_\[(?:[\d,%:.-]*\]|[\d,%:.-]{20,})|\+\d+)?(?:\.(?:\d+(?:\+\d+)?|[A-Za-z]+))?"
-_NO_VALUE = "unknown|none|invalid|unlimited|partition_limit|n/a|"
-_USAGE = ("ave", "tot", "max", "maxnode", "maxtask", "min", "minnode", "mintask")
-_TRES = ("alloctres", "reqtres", *(f"tresusage{way}{x}" for way in ("in", "out") for x in _USAGE))
-_COUNTS = (
-    *("nnodes", "allocnodes", "reqnodes", "ncpus", "alloccpus", "reqcpus", "ntasks", "uid", "gid"),
-    *("elapsedraw", "timelimitraw", "cputimeraw", "priority", "reqmem", "maxrss", "averss"),
-    *("maxvmsize", "avevmsize", "consumedenergy", "consumedenergyraw"),
+from headroom.readers.sacct_fields import (
+    FIELDS,
+    FREE_TEXT,
+    LISTS,
+    NOT_THE_USERS,
+    SHAPES,
+    TRES,
+    XDMOD,
+    field_name,
+    fits,
 )
-_DURATIONS = ("elapsed", "timelimit", "totalcpu", "usercpu", "systemcpu", "cputime", "suspended")
-_PATTERNS = {
-    "jobid": JOB_ID,
-    "jobidraw": JOB_ID,
-    "state": r"[a-z_]+\+?(?: by \d+)?",
-    "nodelist": r"none assigned|(?:[\w.-]|\[[\d,-]+\])*(?:,(?:[\w.-]|\[[\d,-]+\])+)*",
-    "qosraw": r"\d*",
-    **dict.fromkeys(("exitcode", "derivedexitcode"), r"(?:\d+:\d+)?"),
-    **dict.fromkeys(_TRES, r"(?:[\w/:.-]+=[\w.:+-]*(?:,[\w/:.-]+=[\w.:+-]*)*)?"),
-    **dict.fromkeys(_COUNTS, rf"[\d.]+[kmgtp]?[cn?]?|{_NO_VALUE}"),
-    **dict.fromkeys(_DURATIONS, rf"[\d-]+:[\d:.]+|{_NO_VALUE}"),
-    **dict.fromkeys(
-        ("submit", "eligible", "start", "end"), rf"\d{{9,}}|(?=.*\d[:/.-]\d).*|{_NO_VALUE}"
-    ),
-}
-SHAPES = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _PATTERNS.items()}
-FREE_TEXT = (
-    *("jobname", "comment", "admincomment", "systemcomment", "workdir", "submitline"),
-    *("constraints", "extra", "stdout", "stderr", "stdin", "container", "wckey"),
-)
-_NOT_THE_USERS = ("admincomment", "systemcomment")
-# With a comma as the delimiter, these span several cells too.
-LISTS = (*_TRES, "nodelist", "jobid", "partition", "flags", "licenses")
-XDMOD = (
-    *("jobid", "jobidraw", "cluster", "partition", "qos", "account", "group", "gid", "user"),
-    *("uid", "submit", "eligible", "start", "end", "elapsed", "exitcode", "state", "nnodes"),
-    *("ncpus", "reqcpus", "reqmem", "reqtres", "alloctres", "timelimit", "nodelist", "jobname"),
-)
-FIELDS = {*SHAPES, *FREE_TEXT, *LISTS, *XDMOD}
+
 # Free text with more delimiters than this is not worth telling from damage.
 MAX_EXTRA_CELLS = 2000
 _MAX_READINGS = 5000  # of single columns, in one record
 _LONGEST_DELIMITER = 12
 _LONGEST_HEADER = 1 << 14
-
-
-def field_name(spelt: object) -> str:
-    """sacct's name for a column in lower case. A job's mean or peak keeps our spelling."""
-    name = re.sub(r"[\s-]+", "_", str(spelt).strip('" \t\u00a0\ufeff').lower())
-    return name if name.endswith(("_mean", "_max")) else name.replace("_", "")
-
-
-def _fits(name: str, cell: str) -> bool:
-    if name in FREE_TEXT:
-        return True
-    if "\n" in cell or (name in SHAPES and not SHAPES[name].fullmatch(cell.strip())):
-        return False
-    if name in _TRES:  # sacct sorts such a list, which tells it from the next column's.
-        keys = [item.partition("=")[0] for item in cell.split(",")]
-        kinds = [key.partition("/")[0] for key in keys]
-        return len(set(keys)) == len(keys) and kinds == sorted(kinds)
-    return True
 
 
 @dataclass(frozen=True)
@@ -117,9 +72,9 @@ class Layout:
         """Where a column that is not free text may start, if it stops before the cell `end`."""
         longest = MAX_EXTRA_CELLS if name in LISTS and self.delimiter == "," else 1
         for start in range(end - 1, max(end - longest, 0) - 1, -1):
-            if _fits(name, ",".join(cells[start:end])):
+            if fits(name, ",".join(cells[start:end])):
                 yield start
-            elif name in _TRES or not re.fullmatch(r"[\w.%:\[\]-]+", cells[start]):
+            elif name in TRES or not re.fullmatch(r"[\w.%:\[\]-]+", cells[start]):
                 return
 
     def _by_shape(self, cells: list[str]) -> Cut | None:
@@ -154,14 +109,14 @@ class Layout:
         differing = {name for name, a, b in zip(self.names, greedy, lazy, strict=True) if a != b}
         if differing & {*XDMOD, *SHAPES} - {*FREE_TEXT, "reqtres"}:
             return None
-        return Cut(walk(_NOT_THE_USERS), "jobname" in differing)
+        return Cut(walk(NOT_THE_USERS), "jobname" in differing)
 
     def cut(self, record: str) -> Cut | None:
         """The record's cells, or None if they cannot be told."""
         if (cells := self.plain(record)) is not None:
             # The piece before or after a line break can have the right number by chance.
             checked = range(len(cells)) if "\n" in record else (self._id_at, -1)
-            if all(_fits(self.names[at], cells[at]) for at in checked):
+            if all(fits(self.names[at], cells[at]) for at in checked):
                 return Cut(cells)
             return None
         cells = record.split(self.delimiter)
@@ -170,7 +125,7 @@ class Layout:
     def starts_record(self, line: str) -> bool:
         cells = line.split(self.delimiter, self._id_at + 1)
         enough = len(cells) > self._id_at and (len(cells) > 1 or len(self.names) == 1)
-        return enough and _fits("jobid", cells[self._id_at].strip('" '))
+        return enough and fits("jobid", cells[self._id_at].strip('" '))
 
 
 def header_layout(line: str) -> Layout | None:
@@ -202,6 +157,6 @@ def xdmod_layout(line: str) -> Layout | None:
         closed = line.endswith(mark) and line.count(mark) == len(XDMOD)
         layout = Layout((*XDMOD, *[""] * closed), mark, has_header=False)
         cut = layout.cut(line) if line.count(mark) >= len(XDMOD) - 1 else None
-        if cut and all(_fits(name, cut.cells[XDMOD.index(name)]) for name in ("jobidraw", "state")):
+        if cut and all(fits(name, cut.cells[XDMOD.index(name)]) for name in ("jobidraw", "state")):
             return layout
     return None

@@ -9,9 +9,10 @@ import pandas as pd
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
 from headroom.readers.archive import Member
-from headroom.readers.sacct_layout import FREE_TEXT, Cut, Layout, header_layout, xdmod_layout
-from headroom.readers.tabular import HEADER_WITHIN_LINES, SEPARATOR_LINE, TOTALS, Block
-from headroom.readers.text import open_text
+from headroom.readers.sacct_fields import FREE_TEXT
+from headroom.readers.sacct_layout import Cut, Layout, header_layout, xdmod_layout
+from headroom.readers.tabular import HEADER_WITHIN_LINES, TOTALS, Block
+from headroom.readers.text import note_open_end, open_text
 
 MAX_RECORD_LINES = 200
 # Rows are packed into a frame this often, since Python's strings take far more memory.
@@ -20,6 +21,7 @@ PACKED_ROWS = 50_000
 _TRIES = 10
 _MAY_BE_HEADER = re.compile(r"[Jj][Oo][Bb][ _]?[Ii][Dd]")
 _RULER = re.compile(r"-{2,}(?: +-+)* *")
+_SEPARATOR_LINE = re.compile(r"(?i)^\W*sep=.\W*$")  # Excel's hint
 _MESSAGE = re.compile(r"sacct: (error|fatal)?")
 
 
@@ -144,8 +146,9 @@ def split(member: Member, audit: Audit, header: str | None = None) -> tuple[Bloc
             "Export it with `sacct -P` and without -n, or list its columns under `header`",
         )
     layout, number = found
-    above = sum(bool(re.search(r"\w", re.sub(SEPARATOR_LINE, "", x))) for x in lines[:number])
+    above = sum(bool(re.search(r"\w", _SEPARATOR_LINE.sub("", x))) for x in lines[:number])
     audit.add("dropped", "text above the header", above, f"{member.name} line 1", "lines")
+    note_open_end(lines[-1], f"{member.name} line {len(lines)}", audit)
     frames, current = [], layout
     rows: dict[int, list[str]] = {}
     for own, line, cells in _records(lines, number + layout.has_header, layout, audit, member.name):

@@ -32,6 +32,11 @@ class Source:
     def zone(self) -> str | None:
         return self.timezone or self.site_timezone
 
+    @property
+    def their_names(self) -> dict[str, str]:
+        """For each of our columns under `columns`, its name in the files."""
+        return {o: e if isinstance(e, str) else e.get("name", o) for o, e in self.columns.items()}
+
     def labels(self, file_name: str) -> dict[str, Any]:
         """The columns that `set` and the groups of `pattern` give to every row of a file."""
         if self.pattern is None:

@@ -10,7 +10,7 @@ from headroom.core.metrics import DEFAULT_AXES, RUN_LABELS
 from headroom.readers import job_records, sacct
 from headroom.readers.archive import Member
 from headroom.readers.columns import Columns, header_names
-from headroom.readers.sacct_layout import FIELDS, field_name
+from headroom.readers.sacct_fields import FIELDS, field_name
 from headroom.readers.source import Source
 from headroom.readers.tabular import Block, blocks, plain_name
 
@@ -44,6 +44,11 @@ def _job_rows(block: Block, source: Source, audit: Audit) -> pd.DataFrame:
     for ours in _JOB_COLUMNS - columns.cells.keys():
         if ours.replace("_", "") in columns.cells:
             columns.cells[ours] = columns.cells.pop(ours.replace("_", ""))
+    for name in columns.cells.keys() & {"nodes", "node_list"}:
+        if columns.cells[name].dtype == object:  # As text, Parquet's long lists would be abridged.
+            columns.cells[name] = columns.cells[name].map(
+                lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell
+            )
     bracketed = columns.text("nodes").str.match(r"""\[["']""").any()
     if "nodes" in columns.cells and (bracketed or not columns.looks_numeric("nodes")):
         columns.cells.setdefault("node_list", columns.cells.pop("nodes"))
@@ -93,7 +98,7 @@ def run_frame(columns: Columns) -> pd.DataFrame:
         if name in numeric:
             columns.reject(np.isinf(values), f"{name} is infinite")
         runs[name if ours else columns.spelling.get(name, name)] = values
-    runs["source"] = f"{columns.block.places} " + runs.index.astype("str")
+    runs["source"] = columns.block.row_places()
     columns.reject(runs["application"].isna(), "has no application")
     columns.reject(~(runs["runtime_s"] > 0), "its runtime is missing or not positive")
     return runs[~columns.rejected]

@@ -2,39 +2,41 @@
 
 import csv
 import io
-import json
 import re
-import shutil
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from pathlib import Path
-from typing import IO, Any
+from itertools import islice, product
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet as pq
 
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
+from headroom.readers import parquet
 from headroom.readers.archive import Member
-from headroom.readers.text import MAX_LINE_BYTES, is_structured, open_text
+from headroom.readers.json_text import load_json
+from headroom.readers.text import MAX_LINE_BYTES, is_structured, note_open_end, open_text
 
 SEPARATORS = ",\t;|"
 HEADER_WITHIN_LINES = 30
 BLOCK_CHARACTERS = 1 << 25
 BLOCK_CELLS = 1 << 23
-SEPARATOR_LINE = r"(?i)^\W*sep=.\W*$"  # Excel's hint
 TOTALS = r"(?i)\s*(?:grand )?totals?:?\s*"
-# JSON can spell half of a surrogate pair, which no UTF-8 text can hold.
-_HALF_A_CHARACTER = re.compile(r"(?i)\\ud(?:[89ab]\w\w(\\ud[c-f]\w\w)|[89a-f]\w\w)")
+
+# For each column that a header must have, the names that it may have.
+Required = Sequence[Sequence[str]]
 
 csv.field_size_limit(MAX_LINE_BYTES)
+
+
+class _Header(NamedTuple):
+    names: list[str]
+    separator: str
+    line: int  # 0 if the file has none
 
 
 @dataclass
@@ -51,6 +53,9 @@ class Block:
     @property
     def places(self) -> str:
         return f"{self.file} {self.counts}"
+
+    def row_places(self) -> pd.Series:
+        return f"{self.places} " + self.cells.index.to_series().astype("str")
 
     def count(self, audit: Audit, outcome: str, reason: str, mask: Any, unit: str = "rows") -> None:
         """Enter the rows under `mask` in the audit."""
@@ -80,15 +85,38 @@ def in_sequence(frames: Iterable[pd.DataFrame], file: str) -> Iterator[Block]:
         row += len(cells)
 
 
-def _find_header(
-    lines: list[str], is_header: Callable[[Sequence[str]], bool]
-) -> tuple[int, str, list[str]] | None:
-    for number, line in enumerate(lines):
+def _cells(line: str, separator: str) -> list[str]:
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in row]
+
+
+def _has(names: Iterable[str], required: Required) -> bool:
+    plain = set(map(plain_name, names))
+    return all(plain.intersection(choices) for choices in required)
+
+
+def _find_header(lines: list[str], required: Required, file: str) -> _Header:
+    for number, line in enumerate(lines, 1):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if is_header([plain_name(name) for name in names]):
-                return number, separator, [name.strip() for name in names]
-    return None
+            if _has(names := _cells(line, separator), required):
+                return _Header(names, separator, number)
+    raise InputError(
+        file,
+        f"has no header with the columns {', '.join(choices[0] for choices in required)} "
+        f"in its first {HEADER_WITHIN_LINES} lines",
+        "Name your own columns under `columns`, set `format`, or leave the file out with `include`",
+    )
+
+
+def _own_header(lines: list[str], names: list[str]) -> _Header:
+    """For a file whose columns are stated: its first line of that width, unless it has a number."""
+    for (number, line), separator in product(enumerate(lines, 1), SEPARATORS):
+        if len(own := _cells(line, separator)) == len(names):
+            if any(cell[:1].isdigit() for cell in own):
+                return _Header(names, separator, 0)
+            if all(own):
+                return _Header(own, separator, number)
+    return _Header(names, ",", 0)
 
 
 def _text_blocks(first: str, text: IO[str]) -> Iterator[str]:
@@ -133,74 +161,72 @@ def _split(text: str, separator: str, width: int) -> tuple[pd.DataFrame, np.ndar
     return pd.DataFrame(rows, columns=names, dtype="str"), np.array(lines, int), np.array(ragged)
 
 
-def _delimited(member: Member, audit: Audit, required: Sequence[Sequence[str]]) -> Iterator[Block]:
-    text = open_text(member)
+def _repeated_headers(
+    block: Block, rows: pd.DataFrame, names: list[str], required: Required
+) -> pd.Index:
+    """The lines of those `rows` that repeat the header. Stops at a header that differs."""
+    rows, words = rows.apply(lambda column: column.str.strip()), set(names) - {""}
+    named = rows.isin(words).sum(axis=1)
+    repeated = (rows == names).all(axis=1)
+    for line, *row in rows[~repeated & (named >= max(2, len(words) / 2))].itertuples():
+        if _has(row, required):
+            raise InputError(
+                f"{block.places} {line}",
+                "is a second header, with other columns or in another order",
+                "Split the file there",
+            )
+    return rows.index[repeated]
+
+
+def _rows_of_data(block: Block, names: list[str], required: Required, audit: Audit) -> pd.DataFrame:
+    """The cells without empty rows, repeated headers and totals."""
+    cells = block.cells
+    first = cells["0"].str.strip()
+    empty = (first == "").to_numpy(copy=True)
+    for position in cells:
+        if empty.any():
+            empty &= (cells[position].str.strip() == "").to_numpy()
+    repeated = first.isin(names).to_numpy() & ~empty
+    if repeated.any():
+        repeated = cells.index.isin(_repeated_headers(block, cells[repeated], names, required))
+    block.count(audit, "dropped", "a repeated header", repeated, "lines")
+    total = first.str.fullmatch(TOTALS).to_numpy()
+    block.count(audit, "dropped", "a row of totals", total)
+    return cells[~(empty | repeated | total)]
+
+
+def delimited(
+    member: Member, audit: Audit, required: Required, names: list[str] | None = None
+) -> Iterator[Block]:
+    """The rows of CSV and the like. `names` stand in for the header, if the file has one."""
+    text, file = open_text(member), member.name
     lines = list(islice(text, HEADER_WITHIN_LINES))
-    found = _find_header(lines, lambda names: all(set(r) & set(names) for r in required))
-    if found is None:
-        raise InputError(
-            member.name,
-            f"has no header with the columns {', '.join(r[0] for r in required)} "
-            f"in its first {HEADER_WITHIN_LINES} lines",
-            "Name your own columns under `columns`, set `format`, or leave the file out with "
-            "`include`",
-        )
-    number, separator, names = found
-    above = sum(bool(line.strip(SEPARATORS + " \n")) for line in lines[:number])
-    audit.add("dropped", "text above the header", above, f"{member.name} line 1", "lines")
-    line, so_far = number + 2, Counter[tuple[str, str]]()
-    for piece in _text_blocks("".join(lines[number + 1 :]), text):
+    own, separator, number = (
+        _own_header(lines, names) if names else _find_header(lines, required, file)
+    )
+    above = sum(bool(line.strip(SEPARATORS + " \n")) for line in lines[:number][:-1])
+    audit.add("dropped", "text above the header", above, f"{file} line 1", "lines")
+    line, so_far = number + 1, Counter[tuple[str, str]]()
+    for piece in _text_blocks("".join(lines[number:]), text):
+        first, line = line, line + piece.count("\n")
         if piece.isspace():
-            line += piece.count("\n")
             continue
         try:
-            cells, starts, ragged = _split(piece, separator, len(names))
+            cells, starts, ragged = _split(piece, separator, len(own))
         except ValueError as error:
             raise InputError(
-                f"{member.name} line {line + error.args[0]}",
+                f"{file} line {first + error.args[0]}",
                 f"has broken quoting ({error.args[1]})",
                 "Close the quotation mark, and double those inside a cell",
             ) from error
         if len(ragged):
             reason = "has another number of cells than the header"
-            audit.add("rejected", reason, len(ragged), f"{member.name} line {line + ragged[0]}")
-        block = Block(cells.set_axis(line + starts), member.name, "line", separator, so_far)
-        empty, repeated = np.ones(len(cells), bool), np.ones(len(cells), bool)
-        for name, position in zip(names, cells, strict=True):
-            if empty.any() or repeated.any():
-                stripped = cells[position].str.strip()
-                empty &= (stripped == "").to_numpy()
-                repeated &= (stripped == name).to_numpy()
-        block.count(audit, "dropped", "a repeated header", repeated, "lines")
-        total = cells["0"].str.fullmatch(TOTALS).to_numpy()
-        block.count(audit, "dropped", "a row of totals", total)
-        block.cells = block.cells[~(empty | repeated | total)].set_axis(names, axis=1)
-        line += piece.count("\n")
+            audit.add("rejected", reason, len(ragged), f"{file} line {first + ragged[0]}")
+        if line - first not in ragged:
+            note_open_end(piece, f"{file} line {line}", audit)
+        block = Block(cells.set_axis(first + starts), file, "line", separator, so_far)
+        block.cells = _rows_of_data(block, own, required, audit).set_axis(names or own, axis=1)
         yield block
-
-
-def json_documents(text: str, file: str, position: int = 0) -> Iterator[Any]:
-    """The JSON documents that follow each other in the text."""
-    text = _HALF_A_CHARACTER.sub(lambda found: found[0] if found[1] else r"\ufffd", text)
-    decoder, content = json.JSONDecoder(), re.compile(r"[^\s\ufeff]")
-    while start := content.search(text, position):
-        try:
-            document, position = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{file} line {error.lineno}", f"is not JSON ({error.msg})", "Export it again"
-            ) from error
-        except (RecursionError, ValueError) as error:
-            deep = isinstance(error, RecursionError)
-            problem = "is nested too deep" if deep else "has a number with thousands of digits"
-            raise InputError(file, problem, "Export it again") from None
-        yield document
-
-
-def load_json(member: Member) -> Any:
-    """One JSON document, or the list of them where several follow each other."""
-    documents = list(json_documents(open_text(member, any_length=True).read(), member.name))
-    return documents[0] if len(documents) == 1 else documents
 
 
 def _json(member: Member) -> Block:
@@ -221,36 +247,10 @@ def _json(member: Member) -> Block:
     return numbered(pd.DataFrame([shared | record for record in records]), member.name)
 
 
-@contextmanager
-def _seekable(member: Member) -> Iterator[IO[bytes]]:
-    """Parquet starts at its end, and a stream cannot seek."""
-    if member.path is not None:
-        with Path(member.path).open("rb") as file:
-            yield file
-    else:
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(member.stream, copy, 1 << 20)
-            yield copy
-
-
-def _parquet(member: Member) -> Iterator[pd.DataFrame]:
-    with _seekable(member) as stream:
-        try:
-            # Without these two settings a row group is read whole, and one may hold the file.
-            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            rows, total = block_rows(len(file.schema_arrow)), file.metadata.num_rows or 1
-            for batch in file.iter_batches(rows, use_threads=False):
-                yield batch.to_pandas(ignore_metadata=True, split_blocks=True, use_threads=False)
-                if member.path is not None:  # Keeps the file's digest and progress in step.
-                    member.stream.read(Path(member.path).stat().st_size * len(batch) // total)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(member.name, f"is damaged ({error})", "Export it again") from error
-
-
-def blocks(member: Member, audit: Audit, required: Sequence[Sequence[str]]) -> Iterator[Block]:
+def blocks(member: Member, audit: Audit, required: Required) -> Iterator[Block]:
     """The file's rows. In text, the header is the first line with one of each of `required`."""
-    if member.head.startswith(b"PAR1"):
-        return in_sequence(_parquet(member), member.name)
+    if parquet.is_parquet(member):
+        return in_sequence(parquet.frames(member, block_rows), member.name)
     if is_structured(member):
-        return chain([_json(member)])
-    return _delimited(member, audit, required)
+        return iter([_json(member)])
+    return delimited(member, audit, required)

@@ -1,11 +1,5 @@
 """The formats of GPU samples."""
 
-from contextlib import suppress
-from pathlib import Path
-
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from headroom.readers import (
     clustercockpit,
     dmon,
@@ -16,6 +10,7 @@ from headroom.readers import (
     sample_table,
 )
 from headroom.readers.archive import Member
+from headroom.readers.parquet import column_names, is_parquet
 from headroom.readers.prometheus_series import is_export
 from headroom.readers.source import Source
 from headroom.readers.text import head_text, is_structured
@@ -30,19 +25,10 @@ READERS = {
 }
 
 
-def _parquet_names(member: Member) -> str:
-    """They are at the file's end, which a stream reaches only if the file is small."""
-    on_disk = [member.name] if Path(member.name).is_file() else []
-    for file in (pa.BufferReader(member.head), *on_disk):
-        with suppress(pa.ArrowException, OSError):
-            return " ".join(pq.read_schema(file).names)
-    return ""
-
-
 def detect(member: Member, source: Source) -> str:
     if pickles.is_pickle(member):
         return "ldms"
-    head = _parquet_names(member) if member.head.startswith(b"PAR1") else head_text(member)
+    head = " ".join(column_names(member)) if is_parquet(member) else head_text(member)
     if clustercockpit.kind(member):
         return "clustercockpit"
     if is_export(head) and (is_structured(member) or '"values"' in head):

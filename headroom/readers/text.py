@@ -5,8 +5,10 @@ import io
 import re
 from typing import IO, Any
 
+from headroom.core.audit import Audit
 from headroom.core.errors import InputError
 from headroom.readers.archive import Member
+from headroom.readers.parquet import is_parquet
 
 MAX_LINE_BYTES = 1 << 24
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
@@ -66,4 +68,11 @@ def head_text(member: Member) -> str:
 
 def is_structured(member: Member) -> bool:
     """Whether it is Parquet or JSON."""
-    return member.head.startswith(b"PAR1") or bool(_JSON.match(head_text(member)))
+    return is_parquet(member) or bool(_JSON.match(head_text(member)))
+
+
+def note_open_end(text: str, place: str, audit: Audit) -> None:
+    """Remarks on a file whose `text` stops at a value: editors save so, but a cut looks alike."""
+    if re.fullmatch(r"[\w.:]", text[-1:]):
+        reason = "the last line has no line end, so its last value may be cut short"
+        audit.add("read", reason, 1, place, "files")

@@ -1,0 +1,55 @@
+"""Parquet, from the disk or from inside an archive."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from headroom.core.errors import InputError
+from headroom.readers.archive import Member
+
+
+def is_parquet(member: Member) -> bool:
+    return member.head.startswith(b"PAR1")
+
+
+def column_names(member: Member) -> list[str]:
+    """They are at the file's end, so a packed file shows them only if it is small."""
+    on_disk = [member.name] if Path(member.name).is_file() else []
+    for file in (pa.BufferReader(member.head), *on_disk):
+        with suppress(pa.ArrowException, OSError):
+            return pq.read_schema(file).names
+    return []
+
+
+@contextmanager
+def _seekable(member: Member) -> Iterator[IO[bytes]]:
+    """Parquet starts at its end, and a stream cannot seek."""
+    if member.path is not None:
+        with Path(member.path).open("rb") as file:
+            yield file
+    else:
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(member.stream, copy, 1 << 20)
+            yield copy
+
+
+def frames(member: Member, block_rows: Callable[[int], int]) -> Iterator[pd.DataFrame]:
+    """The rows in pieces. `block_rows` says how many for a number of columns."""
+    with _seekable(member) as stream:
+        try:
+            # Without these two settings a row group is read whole, and one may hold the file.
+            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            rows, total = block_rows(len(file.schema_arrow)), file.metadata.num_rows or 1
+            for batch in file.iter_batches(rows, use_threads=False):
+                yield batch.to_pandas(ignore_metadata=True, split_blocks=True, use_threads=False)
+                if member.path is not None:  # Keeps the file's digest and progress in step.
+                    member.stream.read(Path(member.path).stat().st_size * len(batch) // total)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(member.name, f"is damaged ({error})", "Export it again") from error
