@@ -29,9 +29,9 @@ from headroom.learn.models import forest
 from headroom.learn.noise import noise_of, runtime_noise
 from headroom.learn.precision import seed_spread
 from headroom.learn.price import price_table, rung_prices
-from headroom.learn.problem import NothingToLearnError, prepare
+from headroom.learn.problem import prepare
 from headroom.learn.stage import OpenTask
-from headroom.learn.task import Task
+from headroom.learn.task import NothingToLearnError, Task
 from headroom.present import campaign as figures
 from headroom.present.claims import CLAIMS, claims
 from headroom.present.learning import ladder_caption
@@ -193,6 +193,14 @@ def test_a_rung_costs_one_run_of_each_set_that_it_needs():
         *[["nothing", 0]] * 2,
         ["itself", 3],
     ]
+
+
+def test_a_count_that_is_joined_from_several_sets_is_not_free():
+    made = study([run(a, n, 8 / n) for a in "ab" for n in (1, 2)])
+    task = Task("t", ["runtime_s"], {"cores": 1}, features=["bytes"])
+    problem = prepare(made.examples.assign(bytes=5.0), AXES, task, Audit("t"))
+    table = rung_prices(problem, AXES, made.executions)
+    assert table[["hours", "complete"]].isna().all(axis=1).tolist() == [False, False, True]
 
 
 def test_applications_measured_under_different_sets_still_need_one_set_each():

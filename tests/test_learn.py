@@ -9,7 +9,7 @@ from headroom.core.errors import InputError
 from headroom.counters.configurations import merge_runs
 from headroom.learn import curves, loao, scores
 from headroom.learn.problem import prepare
-from headroom.learn.task import Task
+from headroom.learn.task import NothingToLearnError, Task
 
 
 def campaign(applications=4):
@@ -149,3 +149,32 @@ def test_repeats_and_counter_sets_merge_before_any_split():
     ).assign(application="a", family="a", machine="x", source="s", cores=1)
     merged = merge_runs(runs, ["cores"], ["A"], Audit("t"))
     assert merged[["runtime_s", "b"]].to_numpy().tolist() == [[2, 7]]
+
+
+@pytest.mark.parametrize(
+    ("target", "feature"),
+    [
+        ("stalls", "stalls_per_s"),
+        ("stalls", "stalls_per_instruction"),
+        ("instructions", "stalls_per_instruction"),
+        ("bytes", "flops_per_byte"),
+        ("runtime_s", "charged"),
+    ],
+)
+def test_rates_ratios_and_multiples_of_any_target_are_refused(target, feature):
+    table = campaign().assign(bytes=lambda t: t["stalls"] + 7)
+    table[feature] = table["runtime_s"] * table["cores"]
+    with pytest.raises(InputError, match=f"the feature {feature} is"):
+        problem(table, target=target, features=[feature])
+
+
+def test_cores_that_are_no_axis_do_not_count_the_speed_up_twice():
+    table = campaign().assign(threads=lambda t: t["cores"])
+    task = Task("t", ["runtime_s"], {"threads": 1}, where={"machine": "x"})
+    prepared = prepare(table, ["threads"], task, Audit("t"))
+    assert loao.held_out(prepared, "rule_of_thumb", "full", 0)[:2] == pytest.approx([10 / 2, 10 / 4])
+
+
+def test_data_without_the_reference_lets_an_optional_task_be_skipped():
+    with pytest.raises(NothingToLearnError, match="no row is its `reference`"):
+        problem(reference={"cores": 3})

@@ -10,7 +10,7 @@ from headroom.core.errors import InputError
 from headroom.core.files import read_yaml
 from headroom.core.paths import HARDWARE
 from headroom.counters.configurations import merge_runs
-from headroom.diagnose import roofline, stage
+from headroom.diagnose import roofline, run_findings, stage
 from headroom.diagnose.peaks import gpu_peaks
 from headroom.ingest.runs import read_runs
 from headroom.ingest.sources import Reading
@@ -100,6 +100,30 @@ def test_peaks_from_the_data_are_marked():
     assert table["whole_domains"].isna().all()
 
 
+def test_a_machine_whose_cores_are_not_listed_keeps_its_whole_peaks():
+    rates = {"flops_per_s": 20e9, "bytes_per_s": 20e9}
+    machine = {"m": {name: value for name, value in NODE.items() if name != "cores"}}
+    assert placed(runs(cores=[16], **rates), machines=machine).table["peak_bytes_per_s"][0] == 80e9
+    whole_node = placed(runs(size=[1], **rates), ["size"], machine).table
+    assert whole_node["peaks_from_data"][0] == "flop rate"
+
+
+def test_a_whole_node_fills_its_domains_however_they_divide():
+    rows = runs(cores=[16, 8], flops_per_s=1e9, bytes_per_s=1e9)
+    table = placed(rows, machines={"m": NODE | {"memory_domains": 3}}).table
+    assert table["whole_domains"].tolist() == [True, False]
+
+
+def test_a_column_with_the_name_of_a_result_is_set_aside_and_such_an_axis_refused():
+    rows = runs(cores=[8], flops_per_s=1e9, bytes_per_s=30e9, device=0, peak_flops_per_s=1)
+    found = placed(rows)
+    assert found.table["fraction_of_roof"].item() == 0.75
+    assert counted(found.audit, "name of a result") == 2
+    assert run_findings.prepared(rows, found.table, ["cores"], EVENTS)["device"].item() == "cpu"
+    with pytest.raises(InputError, match="the axis device"):
+        placed(rows, ["cores", "device"])
+
+
 def test_a_kernels_peak_is_that_of_its_clock_and_busier_precision():
     rows = runs("gtx980", core_mhz=[1000, 500], memory_mhz=1000, flops_per_s=64e9, bytes_per_s=1e9)
     rows = rows.assign(flop_count_sp=[64e9, 0], flop_count_dp=[0, 64e9])
@@ -156,6 +180,14 @@ def test_a_job_is_judged_by_its_busiest_pipe_and_a_missing_pipe_leaves_it_open(t
     assert table["intensity"][0] == pytest.approx(0.6 * 312e12 / (0.1 * 1555e9))
     assert counted(found.audit, "min_coverage") == 1
     assert counted(found.audit, "neither pipe nor DRAM") == counted(found.audit, "is unknown") == 1
+
+
+def test_a_pipe_whose_peak_a_site_left_out_may_still_be_the_busiest(tmp_path):
+    low = {f"{name}_active": [0.1] * 60 for name in ("fp64", "fp32", "fp16", "dram")}
+    jobs = [job(name, node_list=name, gpu_model=name) for name in ("mine", "p100-16gb")]
+    jobs = fleet(tmp_path, jobs, [series(name, **low) for name in ("mine", "p100-16gb")]).jobs
+    table = stage.of_fleet(jobs, PEAKS | {"mine": {"gb_per_s": 900}}, SETTINGS).table
+    assert table["efficient"].tolist() == [pd.NA, False]
 
 
 def test_a_sites_peaks():

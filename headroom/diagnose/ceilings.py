@@ -39,21 +39,23 @@ def _gpu(rows: pd.DataFrame, held: pd.DataFrame, machine: Machine) -> tuple[pd.D
 
 
 def _cpu(rows: pd.DataFrame, held: pd.DataFrame, machine: Machine) -> tuple[pd.DataFrame, set[str]]:
-    # A run that does not state its cores held whole nodes, which then count as one core each.
+    # A run that does not state its cores held whole nodes. Unless the machine's cores are listed,
+    # a node then counts as one core, whose peak does not follow from the clock.
+    nodes = held["nodes"].fillna(1)
+    stated = held["cores"].fillna(nodes * (machine.cores or np.nan))
     node_cores = machine.cores or (1 if held["cores"].isna().all() else np.nan)
-    cores = held["cores"].fillna(held["nodes"].fillna(1) * node_cores)
+    cores = held["cores"].fillna(nodes * node_cores)
     clock_mhz = held["core_mhz"].fillna(machine.clock_mhz or np.nan)
-    core_peak = (clock_mhz * 1e6 * (machine.flops_per_cycle or np.nan)).fillna(
-        (machine.peak_gflop_per_s or np.nan) * 1e9 / node_cores
-    )
+    core_peak = (clock_mhz * 1e6 * (machine.flops_per_cycle or np.nan)).where(stated.notna())
+    core_peak = core_peak.fillna((machine.peak_gflop_per_s or np.nan) * 1e9 / node_cores)
     from_data = {"flops"} if core_peak.isna().any() else set()
     scale = cores * held["core_mhz"].fillna(1)
     peak = (core_peak * cores).fillna((rows["flops_per_s"] / scale).max() * scale)
 
     # Ranks are taken to fill one domain after another, on each of the run's nodes.
-    domain_cores = node_cores / (machine.memory_domains or 1)
-    nodes = held["nodes"].fillna(1)
-    domains = (nodes * np.ceil(cores / nodes / domain_cores - 1e-9)).fillna(nodes)
+    node_domains = machine.memory_domains or 1
+    filled = (cores / nodes / node_cores * node_domains).round(9)
+    domains = nodes * np.ceil(filled).fillna(node_domains)
     domain_peak = machine.domain_bytes_per_s()
     if domain_peak is None:
         domain_peak = (rows["bytes_per_s"] / domains).max()
@@ -65,9 +67,8 @@ def _cpu(rows: pd.DataFrame, held: pd.DataFrame, machine: Machine) -> tuple[pd.D
         if (cores * core_bandwidth < domains * domain_peak).any():
             from_data.add("core_bytes")
     bandwidth = np.fmin(domains * domain_peak, held["cores"] * core_bandwidth)
-    whole = (cores / nodes % domain_cores).astype("Float64") == 0
+    whole = (filled % 1).astype("Float64") == 0
     table = {"peak_flops_per_s": peak, "peak_bytes_per_s": bandwidth, "whole_domains": whole}
-    stated = held["cores"].fillna(nodes * (machine.cores or np.nan))
     return pd.DataFrame(table).assign(held=stated), from_data
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from headroom.core.derived import CYCLE_TIME, PER_INSTRUCTION, USER_ONLY
 from headroom.core.run_notes import NOTES
-from headroom.diagnose.roofline import RESULTS
+from headroom.diagnose.roofline import RATES, RESULTS
 
 Events = Mapping[str, Sequence[Mapping[str, float]]]
 
@@ -52,12 +52,10 @@ def of_campaign(
     rows: pd.DataFrame, axes: Sequence[str], events: Events, settings: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Every candidate column, and the role of each."""
-    numbers = rows.drop(columns=[name for name in RESULTS if not name.endswith("s_per_s")])
+    no_measurements = [*(name for name in RESULTS if name not in RATES), *NOTES]
+    no_measurements += [name for name in rows if name.startswith(("peak_", "roof_"))]
+    numbers = rows.drop(columns=no_measurements, errors="ignore")
     numbers = numbers.select_dtypes("number").dropna(axis=1, how="all")
-    numbers = numbers.drop(
-        columns=[name for name in numbers if name.startswith(("peak_", "roof_"))]
-    )
-    numbers = numbers.drop(columns=list(NOTES), errors="ignore")
     behind = {
         name: {event + ending for way in ways for event in way for ending in ("", USER_ONLY)}
         for name, ways in events.items()

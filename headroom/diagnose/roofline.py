@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.audit import Audit
+from headroom.core.errors import InputError
 from headroom.core.machines import Machine
 from headroom.core.rows import job_names, row_names
 from headroom.diagnose.ceilings import ceilings
@@ -53,6 +54,18 @@ def _whole_runs(nodes: pd.DataFrame, axes: Sequence[str]) -> pd.DataFrame:
     return nodes.groupby(keys, as_index=False).agg(how)
 
 
+def _without_namesakes(table: pd.DataFrame, axes: Sequence[str], audit: Audit) -> pd.DataFrame:
+    """The table without those columns of the user's that have the name of a result."""
+    namesakes = [name for name in table if name in RESULTS and name not in RATES]
+    for name in namesakes:
+        if name in axes:
+            cure = "Give it another name under the source's `columns`, and in `axes`"
+            raise InputError("`axes`", f"the axis {name} has the name of a roofline's column", cure)
+    reason = "has the name of a result of the roofline, which ignores it"
+    audit.mark("dropped", reason, pd.Series(namesakes, dtype="str"), "columns")
+    return table.drop(columns=namesakes)
+
+
 def of_campaign(
     configurations: pd.DataFrame,
     axes: Sequence[str],
@@ -61,8 +74,8 @@ def of_campaign(
     audit: Audit,
 ) -> pd.DataFrame:
     """The configurations that have sound flops and bytes, with RESULTS and a `row`."""
-    rows = configurations.reindex(columns=list(dict.fromkeys([*configurations, *RATES])))
-    rows = rows.assign(row=row_names(rows, axes))
+    rows = _without_namesakes(configurations, axes, audit)
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, *RATES]))).assign(row=row_names(rows, axes))
     for rate, words in zip(RATES, ("flop count", "count of memory traffic"), strict=True):
         absent = ~(rows[rate] >= 0)
         reason = f"has no sound {words}, so it is not on the roofline"
@@ -125,8 +138,9 @@ def of_fleet(
     compute = pipes.max(axis=1)
     peak = (listed.to_numpy()[each, busiest] * 1e12 * jobs["gpus"]).where(compute.notna())
     bandwidth = listed["gb_per_s"] * 1e9 * jobs["gpus"]
-    # A listed model without a pipe, as the P100 is without tensor cores, cannot be busy in it.
-    exists = listed[list(PIPES)].notna().to_numpy() | listed[["gb_per_s"]].isna().to_numpy()
+    # A model that lists every pipe but that one, as the P100 does, has no tensor cores to measure.
+    unknown, unlisted = pipes.isna(), listed[list(PIPES)].isna()
+    unknown["tensor"] &= ~unlisted.pop("tensor") | unlisted.any(axis=1)
     table = jobs.assign(
         machine=jobs["gpu_model"].fillna("unknown"),
         device="gpu",
@@ -136,7 +150,7 @@ def of_fleet(
         bytes_per_s=active["dram"] * bandwidth,
         peak_flops_per_s=peak,
         peak_bytes_per_s=bandwidth,
-        lower_bound=(pipes.isna() & exists).any(axis=1) | active["dram"].isna(),
+        lower_bound=unknown.any(axis=1) | active["dram"].isna(),
         whole_domains=True,
         peaks_from_data=None,
     )

@@ -27,7 +27,8 @@ def prepared(
     # The highest traffic seen is no proof that the bandwidth ran out.
     guessed = roofline["peaks_from_data"].astype("str").str.contains("(?:^|, )bandwidth")
     known = roofline[own].assign(peak_bytes_per_s=roofline["peak_bytes_per_s"].mask(guessed))
-    rows = configurations.assign(row=row_names(configurations, axes))
+    rows = configurations.drop(columns=known.columns, errors="ignore")
+    rows = rows.assign(row=row_names(rows, axes))
     rows = rows.merge(known.astype({"row": "str"}), how="left", on="row")
     rows = rows.reindex(columns=list(dict.fromkeys([*rows, *NEEDED])))
     swept = "cores" if "cores" in axes else "threads"

@@ -20,11 +20,14 @@ def profiled(problem: Problem, axes: Sequence[str], own: bool = False) -> pd.Dat
 
 
 def counts_behind(feature: str, problem: Problem, executions: pd.DataFrame) -> list[str]:
-    """The columns of the executions that a feature needs; none if it needs no run."""
+    """The counts that a feature needs; none if it needs no run.
+
+    The executions lack a count that was joined from the events of several sets.
+    """
     name = feature.removeprefix(PREFIX) if problem.task.reference else feature
-    if feature in problem.rows.context:
+    if not feature or feature.partition("=")[0] in problem.rows.context:
         return []
-    return [name] if name in executions else [p for p in ratio_parts(name) if p in executions]
+    return [name] if name in executions else list(ratio_parts(name))
 
 
 @cache
@@ -54,7 +57,7 @@ def runs_needed(
     """
     keys, counts = list(wanted), list(dict.fromkeys(counts))
     runs = executions.merge(wanted.drop_duplicates(), on=keys)
-    has = runs[counts].notna()
+    has = runs.reindex(columns=counts).notna()
     if "runtime_s" in has:
         has["runtime_s"] = runs["timed"]
     cores = runs.select_dtypes("number").get("cores", np.nan)

@@ -43,7 +43,8 @@ def _own_sets(problem: Problem, runs: pd.DataFrame) -> dict[str, str]:
     has = runs.notna().groupby(runs["counter_set"]).any()
     found = {}
     for feature in problem.rungs[LAST_RUNG] if len(has) > 1 else ():
-        givers = [has.index[has[count]] for count in counts_behind(feature, problem, runs)]
+        counts = counts_behind(feature, problem, runs)
+        givers = [has.index[has[count]] for count in counts if count in has]
         if sole := sorted({sets[0] for sets in givers if len(sets) == 1}):
             found[feature] = " ".join(sole)
     return found

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from headroom.core.derived import ratio_parts
 from headroom.core.errors import InputError
 
 RUNTIMES = ("runtime_s", "elapsed_s")
+_ALLOCATED = ("cores", "threads", "nodes", "gpus")
 _FROM_RUNTIME = re.compile(
     r"(?i)_per_s(ec(ond)?)?$|/s\b|throughput|bandwidth|energy|power|_[jw]$|_hours$|^[gmt]flops$"
     r"|runtime|elapsed|^total_cpu_s$|^cpu_efficiency$"
@@ -36,6 +38,8 @@ def _cause(table: pd.DataFrame, target: str, feature: str) -> str | None:
         return "is the target, or another summary of it"
     if target in RUNTIMES and _FROM_RUNTIME.search(feature):
         return "is a rate, a time or an energy, which is computed from the runtime"
+    if feature.startswith(f"{target}_per_") or target in ratio_parts(feature):
+        return "is a rate or a ratio that is computed from the target"
     if _FROM_POWER.search(target) and _FROM_POWER.search(feature):
         return "is the same measurement as the target"
     values, truth = table[feature], table[target]
@@ -46,6 +50,10 @@ def _cause(table: pd.DataFrame, target: str, feature: str) -> str | None:
             is_rate = _FROM_RUNTIME.search(other)
             if not is_rate and _proportional(truth, table[other] / values):
                 return f"is {other} over the runtime"
+            # Cycles are that too, and make the task circular instead.
+            charged = other in _ALLOCATED and not _CYCLES.search(feature)
+            if charged and _proportional(truth, values / table[other]):
+                return f"is the runtime times {other}"
     return None
 
 

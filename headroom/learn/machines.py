@@ -13,9 +13,9 @@ from headroom.core.columns import CAMPAIGN_TABLES, COMPARISONS
 from headroom.learn import scores
 from headroom.learn.loao import held_out
 from headroom.learn.noise import noise_of
-from headroom.learn.problem import NothingToLearnError, prepare
+from headroom.learn.problem import prepare
 from headroom.learn.reference import PREFIX
-from headroom.learn.task import BASELINE, LAST_RUNG, Problem, Task
+from headroom.learn.task import BASELINE, LAST_RUNG, NothingToLearnError, Problem, Task
 from headroom.stats.compare import Pairing, compare
 
 TABLES = ("machines", "machine_folds", "machine_matrix")

@@ -34,7 +34,10 @@ def _runs(
             whole += runs[-1].drop_duplicates(list(wanted))["complete"].sum()
             total += len(wanted)
     none = pd.DataFrame(columns=["sets", "seconds", "core_seconds", "own"])
-    return pd.concat(runs) if runs else none, whole / total if total else np.nan
+    table = pd.concat(runs) if runs else none
+    if any(count not in executions for count in counts):  # The sets behind it are not on record.
+        return table.assign(seconds=np.nan, core_seconds=np.nan), np.nan
+    return table, whole / total if total else np.nan
 
 
 def rung_prices(problem: Problem, axes: Sequence[str], executions: pd.DataFrame) -> pd.DataFrame:

@@ -14,11 +14,7 @@ from headroom.core.errors import InputError
 from headroom.core.metrics import is_share
 from headroom.core.rows import row_names
 from headroom.learn import leakage, reference
-from headroom.learn.task import FIRST_RUNG, LAST_RUNG, Problem, Rows, Task
-
-
-class NothingToLearnError(InputError):
-    """The data cannot answer the task. An `optional` task reports this and goes on."""
+from headroom.learn.task import FIRST_RUNG, LAST_RUNG, NothingToLearnError, Problem, Rows, Task
 
 
 def _nearest(name: str, names: Sequence[str]) -> str:
@@ -97,11 +93,11 @@ def _axis_features(rows: pd.DataFrame, axes: Sequence[str], task: Task) -> pd.Da
     return pd.get_dummies(columns, prefix_sep="=", dtype=float) if len(columns.columns) else columns
 
 
-def _anchor(rows: pd.DataFrame, target: str, task: Task) -> pd.Series:
+def _anchor(rows: pd.DataFrame, target: str, axes: Sequence[str], task: Task) -> pd.Series:
     if is_share(target) or not (task.anchor or task.reference):
         return pd.Series(1.0, rows.index)
     if task.anchor is None:
-        return reference.anchor(rows, target)
+        return reference.anchor(rows, target, axes)
     numeric = list(rows.select_dtypes("number"))
     if task.anchor == CYCLE_TIME and (CYCLE_TIME not in rows or rows[CYCLE_TIME].isna().all()):
         raise NothingToLearnError(
@@ -142,10 +138,10 @@ def prepare(table: pd.DataFrame, axes: Sequence[str], task: Task, audit: Audit) 
     rows = reference.attach(table, task, axes) if task.reference else table
     rows = rows[_selected(rows, task.where, task)]
     train, test = _selected(rows, task.train, task), _selected(rows, task.test, task)
-    rows = rows.assign(anchor=_anchor(rows, target, task), _train=train, _test=test)[train | test]
-    rows = _scorable(rows, target, task, audit)
+    rows = rows.assign(anchor=_anchor(rows, target, axes, task), _train=train, _test=test)
+    rows = _scorable(rows[train | test], target, task, audit)
     trainers, scored = (set(rows["family"][rows[part]]) for part in ("_train", "_test"))
-    if not scored or any(not trainers - {group} for group in scored):
+    if not scored or (len(trainers) < 2 and trainers <= scored):
         raise NothingToLearnError(
             task.place,
             "holding one application out leaves nothing to train on",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from headroom.core.errors import InputError
-from headroom.learn.task import Task
+from headroom.learn.task import NothingToLearnError, Task
 
 PREFIX = "ref_"
 
@@ -37,7 +37,7 @@ def is_reference(table: pd.DataFrame, task: Task, keys: Sequence[str]) -> pd.Ser
             f"{name} is one of {', '.join(map(str, sorted(table[name].unique())[:8]))}"
             for name in task.reference
         )
-        raise InputError(task.place, "no row is its `reference`", f"In the data, {fixed}")
+        raise NothingToLearnError(task.place, "no row is its `reference`", f"In the data, {fixed}")
     return chosen
 
 
@@ -57,8 +57,11 @@ def attach(table: pd.DataFrame, task: Task, axes: Sequence[str]) -> pd.DataFrame
     return table[~chosen].merge(renamed, on=shared, how="left")
 
 
-def anchor(rows: pd.DataFrame, target: str) -> pd.Series:
-    """The reference's target, divided by the ideal speed-up."""
-    if "cores" in rows and pd.api.types.is_numeric_dtype(rows["cores"]):
+def anchor(rows: pd.DataFrame, target: str, axes: Sequence[str]) -> pd.Series:
+    """The reference's target, divided by the ideal speed-up.
+
+    Cores that are no axis are a measurement of the row, which no model or forecast is told.
+    """
+    if "cores" in axes and pd.api.types.is_numeric_dtype(rows["cores"]):
         return rows[PREFIX + target] / (rows["cores"] / rows[PREFIX + "cores"])
     return rows[PREFIX + target]

@@ -13,8 +13,8 @@ from headroom.core.run_notes import SIMULATED
 from headroom.learn.loao import folds
 from headroom.learn.models import Setup
 from headroom.learn.models.moves import projects_runtime
-from headroom.learn.problem import NothingToLearnError, prepare
-from headroom.learn.task import LAST_RUNG, Problem, Task
+from headroom.learn.problem import prepare
+from headroom.learn.task import LAST_RUNG, NothingToLearnError, Problem, Task
 from headroom.stats.folds import BUNDLES, MOST_FOLDS
 
 

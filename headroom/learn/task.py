@@ -6,8 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from headroom.core.errors import InputError
+
 FIRST_RUNG, LAST_RUNG = "axes", "full"
 BASELINE = "constant"
+
+
+class NothingToLearnError(InputError):
+    """The data cannot answer the task. An `optional` task reports this and goes on."""
 
 
 @dataclass(frozen=True)

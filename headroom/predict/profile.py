@@ -7,7 +7,7 @@ import pandas as pd
 
 from headroom.counters.configurations import merge_runs
 from headroom.counters.efficiency import with_cycle_time
-from headroom.counters.events import with_common_names, with_ratios
+from headroom.counters.events import with_common_names, with_joined_sets, with_ratios
 from headroom.ingest.runs import UNNAMED_MACHINE, read_runs
 from headroom.ingest.sources import Reading
 from headroom.learn.stored import StoredModel
@@ -28,10 +28,14 @@ def read_profile(
         warnings.append(f"the profile names no machine, and is taken to be from {profiled_on[0]}")
 
     timed = sorted(set(stored.runtime_sets or ()) & set(runs["counter_set"])) or None
+    if stored.runtime_sets and not timed:
+        sets = ", ".join(stored.runtime_sets)
+        warnings.append(f"the study's runtimes are from {sets}, and the profile's from other sets")
     audit = reading.audit(sources[0]["path"])
     clocks_mhz = {name: facts.get("clock_mhz") for name, facts in stored.machines.items()}
     runs = with_cycle_time(with_common_names(runs, stored.events), clocks_mhz)
-    profile = with_ratios(merge_runs(runs, stored.axes, timed, audit), stored.events)
+    merged = merge_runs(runs, stored.axes, timed, audit)
+    profile = with_ratios(with_joined_sets(merged, stored.events, runs, stored.axes), stored.events)
 
     outcomes = reading.audit_table()
     for row in outcomes[outcomes["outcome"] != "read"].to_dict("records"):

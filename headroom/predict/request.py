@@ -82,7 +82,7 @@ def _anchor(rows: pd.DataFrame, stored: StoredModel, place: str) -> pd.Series:
     if name not in rows or not (rows[name] > 0).all():
         problem = f"has no positive {name.removeprefix(PREFIX)}, from which predictions start"
         raise InputError(place, problem, "Measure it in every reference run")
-    return rows[name] if stored.anchor else reference.anchor(rows, stored.target)
+    return rows[name] if stored.anchor else reference.anchor(rows, stored.target, stored.axes)
 
 
 def _features(rows: pd.DataFrame, stored: StoredModel) -> pd.DataFrame:

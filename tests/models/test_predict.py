@@ -131,6 +131,12 @@ def test_assumptions_and_synthetic_models_are_announced(tmp_path, predict):
     assert "SYNTHETIC" in messages and "taken to be from old" in messages
 
 
+def test_a_runtime_from_another_counter_set_is_announced(scaling, tmp_path, predict):
+    path = tmp_path / "model.json"
+    path.write_text(json.dumps(json.loads(scaling.read_text()) | {"runtime_sets": ["MEM"]}))
+    assert "runtimes are from MEM" in predict(path, profile_of())[1]
+
+
 @pytest.mark.parametrize(
     ("profile", "arguments", "message"),
     [
@@ -176,7 +182,8 @@ def test_a_task_without_a_reference_stores_the_reason(tmp_path, predict):
 @pytest.mark.workflow
 def test_a_profile_gets_the_very_features_that_the_workflow_gave_its_runs(tmp_path):
     runs = cpu_campaign().drop(columns=["family", "bytes_per_s"])
-    runs = runs.assign(CAS_COUNT_RD=runs.pop("bytes") / 64, CAS_COUNT_WR=1e9, PAPI_TOT_INS=1e12)
+    reads = {"counter_set": "A", "CAS_COUNT_RD": runs.pop("bytes") / 64, "PAPI_TOT_INS": 1e12}
+    runs = pd.concat([runs.assign(**reads), runs.assign(counter_set="B", CAS_COUNT_WR=1e9)])
     runs.to_csv(tmp_path / "runs.csv", index=False)
     runs[runs["application"] == "app3"].to_csv(tmp_path / "mine.csv", index=False)
     task = {"name": "t", "target": "runtime_s", "reference": {"cores": 1}, "models": ["constant"]}
