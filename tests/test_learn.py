@@ -172,7 +172,9 @@ def test_cores_that_are_no_axis_do_not_count_the_speed_up_twice():
     table = campaign().assign(threads=lambda t: t["cores"])
     task = Task("t", ["runtime_s"], {"threads": 1}, where={"machine": "x"})
     prepared = prepare(table, ["threads"], task, Audit("t"))
-    assert loao.held_out(prepared, "rule_of_thumb", "full", 0)[:2] == pytest.approx([10 / 2, 10 / 4])
+    assert loao.held_out(prepared, "rule_of_thumb", "full", 0)[:2] == pytest.approx(
+        [10 / 2, 10 / 4]
+    )
 
 
 def test_data_without_the_reference_lets_an_optional_task_be_skipped():

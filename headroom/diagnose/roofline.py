@@ -75,7 +75,9 @@ def of_campaign(
 ) -> pd.DataFrame:
     """The configurations that have sound flops and bytes, with RESULTS and a `row`."""
     rows = _without_namesakes(configurations, axes, audit)
-    rows = rows.reindex(columns=list(dict.fromkeys([*rows, *RATES]))).assign(row=row_names(rows, axes))
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, *RATES]))).assign(
+        row=row_names(rows, axes)
+    )
     for rate, words in zip(RATES, ("flop count", "count of memory traffic"), strict=True):
         absent = ~(rows[rate] >= 0)
         reason = f"has no sound {words}, so it is not on the roofline"

@@ -1,7 +1,7 @@
 """A task trained on one machine and scored on another, like for like."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -13,14 +13,13 @@ from headroom.core.columns import CAMPAIGN_TABLES, COMPARISONS
 from headroom.learn import scores
 from headroom.learn.loao import held_out
 from headroom.learn.noise import noise_of
+from headroom.learn.overlap import Overlap, dispositions, summary
 from headroom.learn.problem import prepare
-from headroom.learn.reference import PREFIX
 from headroom.learn.task import BASELINE, LAST_RUNG, NothingToLearnError, Problem, Task
 from headroom.stats.compare import Pairing, compare
 
 TABLES = ("machines", "machine_folds", "machine_matrix")
 MATCHED, OWN_COUNTERS, ALL_APPLICATIONS = "matched", "own_counters", "all_applications"
-SCORED = "scored"
 
 # A model, a variant, the training machine and the test machine.
 Cell = tuple[str, str, str, str]
@@ -41,90 +40,6 @@ def _question(task: Task) -> list[Any]:
     """What makes two unpinned tasks the same."""
     asked = [task.target, task.reference, task.anchor, task.features, task.ladder]
     return [*asked, task.where, task.train, task.test, task.ladder_model]
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """What the machines of a problem have in common."""
-
-    problem: Problem
-    names: list[str]
-    matched: np.ndarray
-
-    @classmethod
-    def of(cls, problem: Problem, axes: Sequence[str], names: Sequence[str]) -> "Overlap":
-        context = problem.rows.context
-        keys = [prefix + axis for axis in axes for prefix in ("", PREFIX)]
-        keys = ["application", *(key for key in keys if key in context)]
-        machines = context.groupby(keys, dropna=False)["machine"].transform("nunique")
-        return cls(problem, list(names), (machines == len(names)).to_numpy())
-
-    def on(self, machine: str) -> np.ndarray:
-        return (self.problem.rows.context["machine"] == machine).to_numpy()
-
-    def features(self, *machines: str) -> list[str]:
-        """Those that each of the machines has, on its matched rows if there are any."""
-        table, rows = self.problem.rows.features, self.matched | (not self.matched.any())
-        has = np.all([table[rows & self.on(name)].notna().any() for name in machines], axis=0)
-        return [name for name in table.columns[has] if not name.startswith("machine=")]
-
-    def obstacle(self) -> str | None:
-        groups = self.problem.rows.context["group"]
-        if len(self.names) < 2:
-            return "there is only one machine"
-        if not self.matched.any():
-            return "no configuration ran on every machine"
-        for name in self.names:
-            rows = self.matched & self.on(name)
-            if groups[rows & self.problem.train].nunique() < 2:
-                return "fewer than two applications ran on every machine"
-        if not (self.matched & self.problem.test).any():
-            return "no scored configuration ran on every machine"
-        return None
-
-
-def _summary(overlap: Overlap) -> Iterator[dict[str, Any]]:
-    problem, y = overlap.problem, pd.Series(overlap.problem.y)
-    for name in overlap.names:
-        rows = overlap.on(name)
-        yield {
-            "machine": name,
-            "applications": problem.rows.context["group"][rows].nunique(),
-            "rows": rows.sum(),
-            "matched_rows": (rows & overlap.matched).sum(),
-            "features": len(overlap.features(name)),
-            "shared_features": len(overlap.features(*overlap.names)),
-            "log_spread": np.nan if problem.is_share else y[rows].std(ddof=0),
-            "matched_log_spread": np.nan
-            if problem.is_share
-            else y[rows & overlap.matched].std(ddof=0),
-            "note": overlap.obstacle(),
-        }
-
-
-def _folds(overlap: Overlap, examples: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Every application of the campaign in every cell of the matrix, scored or not."""
-    problem, obstacle = overlap.problem, overlap.obstacle()
-    groups = problem.rows.context["group"].to_numpy()
-    ran = set(zip(examples["family"], examples["machine"], strict=True))
-    for group, test in product(sorted(examples["family"].unique()), overlap.names):
-        rows = (groups == group) & overlap.on(test) & problem.test
-        absent = [name for name in overlap.names if (group, name) not in ran]
-        if absent:
-            disposition = f"did not run on {', '.join(absent)}"
-        elif not rows.any():
-            disposition = "the task scores none of its rows: no reference, no target, or a filter"
-        elif not (rows & overlap.matched).any():
-            disposition = "none of its configurations is usable on every machine"
-        else:
-            disposition = obstacle or SCORED
-        scored = (rows & overlap.matched).sum() if disposition == SCORED else 0
-        for train in overlap.names:
-            yield {"train_machine": train, "test_machine": test, "group": group} | {
-                "scored_rows": scored,
-                "unscored_rows": rows.sum() - scored,
-                "disposition": disposition,
-            }
 
 
 def _predictions(overlap: Overlap) -> dict[Cell, pd.DataFrame]:
@@ -220,17 +135,16 @@ def _one_task(
         problem = prepare(examples, axes, task, Audit(task.place))
     except NothingToLearnError as error:
         return {"machines": pd.DataFrame({"note": [str(error).removeprefix(f"{task.place}: ")]})}
-    names = sorted(problem.rows.context["machine"].unique())
-    overlap = Overlap.of(problem, axes, names)
+    overlap = Overlap.of(problem, axes)
     listed = map(str, task.where.get("machine", examples["machine"].unique()))
-    unusable = sorted(set(listed) - set(names))
-    summary = [
-        *_summary(overlap),
+    unusable = sorted(set(listed) - set(overlap.names))
+    machines = [
+        *summary(overlap),
         *({"machine": n, "rows": 0, "note": "the task can use none of its rows"} for n in unusable),
     ]
     tables = {
-        "machines": pd.DataFrame(summary),
-        "machine_folds": pd.DataFrame(_folds(overlap, examples)),
+        "machines": pd.DataFrame(machines),
+        "machine_folds": pd.DataFrame(dispositions(overlap, examples)),
     }
     if not overlap.obstacle():
         cells = _predictions(overlap)

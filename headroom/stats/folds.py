@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold
 
 # With more groups than this, several are held out together, in `BUNDLES` folds.
 MOST_FOLDS, BUNDLES = 40, 10
@@ -12,5 +11,7 @@ def held_out_rows(groups: np.ndarray) -> list[np.ndarray]:
     """The positions of each fold's rows: one group, or whole groups in folds of like size."""
     codes, names = pd.factorize(groups, sort=True)
     if len(names) > MOST_FOLDS:
+        from sklearn.model_selection import GroupKFold  # Slow to import, and seldom needed.
+
         return [test for _, test in GroupKFold(BUNDLES).split(codes, groups=codes)]
     return [np.flatnonzero(codes == code) for code in range(len(names))]

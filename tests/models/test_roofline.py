@@ -121,7 +121,8 @@ def test_the_table_gives_the_published_peaks_and_a_site_can_change_one_field():
     entry = {"name": "spechpc", "machines": {"icelake": {"memory_domains": 2}}}
     listed = Study({"datasets": [entry]}, "test").machines("spechpc")
     machines = {name: Machine(**facts) for name, facts in listed.items()}
-    assert machines["icelake"].peak_flops_per_s == pytest.approx(5530e9, rel=1e-3)
-    assert machines["sapphirerapids"].peak_flops_per_s == pytest.approx(6656e9, rel=1e-3)
+    for name, gflop_per_s in {"icelake": 5530, "sapphirerapids": 6656}.items():
+        node = machines[name]
+        assert round(node.cores * node.clock_mhz * node.flops_per_cycle / 1e3) == gflop_per_s
     assert machines["v100"].domain_bytes_per_s(877) == pytest.approx(900e9, rel=1e-2)
     assert machines["icelake"].cores_per_domain == 36

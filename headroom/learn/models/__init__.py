@@ -1,30 +1,27 @@
 """The models that a task can name. A new one is a file here, a line below and one in the schema."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from headroom.learn.models.base import Model, Setup
-from headroom.learn.models.boosting import gradient_boosting
-from headroom.learn.models.constant import Constant
-from headroom.learn.models.forest import RandomForest
-from headroom.learn.models.hybrid import Hybrid
-from headroom.learn.models.neural import deep_ensemble, mlp
-from headroom.learn.models.ridge import ridge
-from headroom.learn.models.roofline import Roofline
-from headroom.learn.models.rule_of_thumb import RuleOfThumb
-from headroom.learn.models.selected import Selected
-from headroom.learn.models.tabkit import mlp_plr, realmlp
 
-MODELS: dict[str, Callable[[Setup], Model]] = {
-    "constant": Constant,
-    "rule_of_thumb": RuleOfThumb,
-    "ridge": ridge,
-    "random_forest": RandomForest,
-    "gradient_boosting": gradient_boosting,
-    "mlp": mlp,
-    "deep_ensemble": deep_ensemble,
-    "roofline": Roofline,
-    "hybrid": Hybrid,
-    "selected": Selected,
-    "realmlp": realmlp,
-    "mlp_plr": mlp_plr,
+
+def _from(module: str, name: str) -> Callable[[Setup], Model]:
+    """Imported on first use, which saves a second in each job that fits nothing."""
+    return lambda setup: getattr(import_module(f"{__name__}.{module}"), name)(setup)
+
+
+MODELS = {
+    "constant": _from("constant", "Constant"),
+    "rule_of_thumb": _from("rule_of_thumb", "RuleOfThumb"),
+    "ridge": _from("ridge", "ridge"),
+    "random_forest": _from("forest", "RandomForest"),
+    "gradient_boosting": _from("boosting", "gradient_boosting"),
+    "mlp": _from("neural", "mlp"),
+    "deep_ensemble": _from("neural", "deep_ensemble"),
+    "roofline": _from("roofline", "Roofline"),
+    "hybrid": _from("hybrid", "Hybrid"),
+    "selected": _from("selected", "Selected"),
+    "realmlp": _from("tabkit", "realmlp"),
+    "mlp_plr": _from("tabkit", "mlp_plr"),
 }

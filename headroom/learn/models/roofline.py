@@ -1,76 +1,19 @@
-"""`roofline`: runtime as a soft maximum of time in the cores and time in memory.
-
-The reference run's share of its memory bandwidth splits its runtime into those two parts. Each
-part is moved to the new configuration by its own law, and they are joined again. docs/models.md
-has the equations. Every constant is fitted to the training rows; the hardware table and the
-values below only say where the fit starts, and hold what the rows cannot determine.
-"""
+"""`roofline`: the law of law.py, with every constant fitted to the training rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import product
 from typing import Self
 
 import numpy as np
 from scipy.optimize import least_squares
 
-from headroom.core.machines import Machine
 from headroom.learn.models.base import Setup
-from headroom.learn.models.moves import (
-    Moves,
-    Side,
-    column,
-    first_known,
-    positive,
-    projects_runtime,
-)
+from headroom.learn.models.law import Law, Parts
+from headroom.learn.models.moves import projects_runtime
 from headroom.learn.task import Rows
-
-# The constants that all machines share, at their starting values.
-SHARED = {
-    "overlap": 0.0,  # log(p - 1) of the p-norm that joins the two times
-    "overhead": 0.05,  # core time that parallelism adds at the largest core count, as a share
-    "core_exponent": 1.0,
-    "memory_exponent": 1.0,
-    "hidden_issue": -0.7,  # log of the core time that the busiest instruction stream hides
-}
-# Each machine's own constants. All are logarithms of corrections, and start at 0.
-PER_MACHINE = ("bandwidth", "domain_cores", "slowness", "slowness_by_issue")
 
 NOISE = 0.05  # log errors above this count linearly, so one odd application cannot steer the fit
 PULL = 0.3  # towards the starting values; far weaker than one application's evidence
-
-
-@dataclass(frozen=True)
-class Parts:
-    """A prediction and the quantities behind it, an entry a row."""
-
-    log_ratio: np.ndarray
-    reference_load: np.ndarray  # the reference's traffic over its bandwidth
-    memory_share: np.ndarray  # of the predicted time
-    memory_lag: np.ndarray  # log of how much more the move slows memory than cores
-
-
-@dataclass(frozen=True)
-class _Start:
-    """The logarithm of a property of each row's machine, and whose corrections apply to it."""
-
-    value: np.ndarray
-    weights: np.ndarray  # a column for each machine seen in training
-
-    def corrected(self, corrections: np.ndarray) -> np.ndarray:
-        return self.value + self.weights @ corrections
-
-
-@dataclass(frozen=True)
-class _Place:
-    """One side of the moves, with its machines looked up."""
-
-    cores: np.ndarray
-    memory_clock: np.ndarray  # log, against the highest in training
-    bandwidth: _Start  # of one memory domain
-    domain_cores: _Start
-    slowness: _Start
 
 
 class Roofline:
@@ -83,7 +26,7 @@ class Roofline:
         self.applies = projects_runtime(rows, self.setup)
         self.median = float(np.median(y))
         if self.applies:
-            self._take_scales(rows)
+            self.law = Law(rows, self.setup.machines)
             self.constants = self._solve(rows, y)
         return self
 
@@ -93,128 +36,10 @@ class Roofline:
         return self.parts(rows).log_ratio
 
     def parts(self, rows: Rows) -> Parts:
-        return self._law(rows)(self.constants)
-
-    def _take_scales(self, rows: Rows) -> None:
-        """Note the training rows' scales, which make the constants unitless."""
-        moves = Moves.of(rows, self.setup.machines)
-        source, target = moves.source, moves.target
-        self.machines = sorted({*source.machine, *target.machine})
-        self.axes = sorted(moves.other_axes)
-        self.most_cores = max(source.cores.max(), target.cores.max())
-        self.top_memory_mhz = _known(np.max, np.r_[source.memory_mhz, target.memory_mhz])
-        traffic, issue = _traffic(rows), _issue(rows, source)
-        self.top_traffic = _known(np.max, positive(traffic), otherwise=1.0)
-        self.usual_traffic = _known(np.median, traffic / source.cores)
-        self.top_issue = _known(np.max, positive(issue))
-        self.usual_issue = _known(np.median, issue / self.top_issue, otherwise=0.5)
-
-    def _start(self, side: Side, fact: Callable[[Machine], float | None], guess: float) -> _Start:
-        """One property of each row's machine. An unseen machine borrows from the seen ones."""
-        names, index = np.unique(side.machine, return_inverse=True)
-
-        def listed(name: str) -> float | None:
-            return fact(self.setup.machines.get(name, Machine()))
-
-        seen = np.log([listed(name) or guess for name in self.machines])
-        values, weights = [], []
-        for name in names:
-            value = listed(name)
-            if name in self.machines:
-                like = np.array([other == name for other in self.machines])
-            else:  # A listed one takes only the corrections that other listings needed.
-                like = np.array([not value or bool(listed(other)) for other in self.machines])
-            weights.append(like / max(like.sum(), 1))
-            values.append(np.log(value) if value else weights[-1] @ seen)
-        return _Start(np.array(values)[index], np.array(weights)[index])
-
-    def _place(self, side: Side) -> _Place:
-        memory_mhz = self.top_memory_mhz if np.isfinite(self.top_memory_mhz) else None
-        return _Place(
-            cores=side.cores,
-            memory_clock=first_known(np.log(side.memory_mhz / self.top_memory_mhz), 0.0),
-            bandwidth=self._start(
-                side, lambda machine: machine.domain_bytes_per_s(memory_mhz), self.top_traffic
-            ),
-            domain_cores=self._start(
-                side, lambda machine: machine.cores_per_domain, self.most_cores
-            ),
-            slowness=self._start(side, lambda machine: None, 1.0),
-        )
-
-    def _law(self, rows: Rows) -> Callable[[np.ndarray], Parts]:
-        """The prediction for these rows, as a function of the constants."""
-        moves = Moves.of(rows, self.setup.machines)
-        source, target = self._place(moves.source), self._place(moves.target)
-        half_load = 0.5 * np.exp(source.bandwidth.value - source.domain_cores.value)
-        traffic = first_known(
-            _traffic(rows), self.usual_traffic * source.cores, half_load * source.cores
-        )
-        issue = first_known(_issue(rows, moves.source) / self.top_issue, self.usual_issue)
-        issue = np.clip(issue, 0, 2)
-        changes = np.array([moves.other_axes[axis] for axis in self.axes]).reshape(-1, len(issue))
-
-        def law(constants: np.ndarray) -> Parts:
-            shared, own, exponents = self._unpack(constants)
-
-            def log_bandwidth(place: _Place) -> np.ndarray:
-                domains = np.log(place.cores) - place.domain_cores.corrected(own["domain_cores"])
-                return (
-                    place.bandwidth.corrected(own["bandwidth"])
-                    + np.maximum(domains, 0)
-                    + shared["memory_exponent"] * place.memory_clock
-                )
-
-            def log_core_time(place: _Place) -> np.ndarray:
-                return (
-                    np.log1p(abs(shared["overhead"]) * place.cores / self.most_cores)
-                    + place.slowness.corrected(own["slowness"])
-                    + place.slowness.corrected(own["slowness_by_issue"]) * (issue - 0.5)
-                )
-
-            source_bandwidth = log_bandwidth(source)
-            memory_change = source_bandwidth - log_bandwidth(target)
-            core_change = (
-                log_core_time(target)
-                - log_core_time(source)
-                - moves.cores
-                - shared["core_exponent"] * moves.core_clock
-            )
-
-            # Both times are to the power p from here on, as shares of the reference's runtime.
-            p = 1 + np.exp(min(shared["overlap"], 3.0))
-            load = traffic / np.exp(source_bandwidth)
-            memory = np.clip(load, 1e-9, 1) ** p
-            hidden = memory * (np.exp(shared["hidden_issue"]) * issue) ** p
-            core = np.maximum(1 - memory + hidden, 1e-12)
-            new_memory = np.log(memory) + p * memory_change
-            new_total = np.logaddexp(np.log(core) + p * core_change, new_memory)
-            change = (new_total - np.log(core + memory)) / p + exponents @ changes
-            return Parts(
-                log_ratio=change + moves.anchor_speed_up,
-                reference_load=load,
-                memory_share=np.exp(new_memory - new_total),
-                memory_lag=memory_change - core_change,
-            )
-
-        return law
-
-    def _unpack(
-        self, constants: np.ndarray
-    ) -> tuple[dict[str, float], dict[str, np.ndarray], np.ndarray]:
-        """The shared constants, each machine's own, and an exponent for each other axis."""
-        end = len(SHARED) + len(PER_MACHINE) * len(self.machines)
-        own = constants[len(SHARED) : end].reshape(len(PER_MACHINE), -1)
-        return (
-            dict(zip(SHARED, constants, strict=False)),
-            dict(zip(PER_MACHINE, own, strict=True)),
-            constants[end:],
-        )
+        return self.law.on(rows)(self.constants)
 
     def _solve(self, rows: Rows, y: np.ndarray) -> np.ndarray:
-        law = self._law(rows)
-        start = np.zeros(len(SHARED) + len(PER_MACHINE) * len(self.machines) + len(self.axes))
-        start[: len(SHARED)] = list(SHARED.values())
+        law, start = self.law.on(rows), self.law.initial()
         groups = rows.context.groupby("group")["group"].transform("size").to_numpy()
 
         def misfit(constants: np.ndarray) -> np.ndarray:
@@ -237,36 +62,12 @@ class Roofline:
     def _scan_roofs(self, constants: np.ndarray, cost: Callable[[np.ndarray], float]) -> np.ndarray:
         """The constants with each machine's bandwidth and domain size moved to a grid's best."""
         doublings = np.log(2) * np.arange(-4.0, 5.0)
-        sizes = doublings if self.most_cores > 1 else [0.0]
-        for slot in range(len(self.machines)):
-            at = len(SHARED) + slot + len(self.machines) * np.arange(2)
+        sizes = doublings if self.law.most_cores > 1 else [0.0]
+        for machine in range(len(self.law.machines)):
+            at = self.law.roof_of(machine)
             trials = []
             for step in product(doublings, sizes):
                 trials.append(constants.copy())
                 trials[-1][at] += step
             constants = min(trials, key=cost)
         return constants
-
-
-def _traffic(rows: Rows) -> np.ndarray:
-    """The reference's main-memory bytes a second."""
-    return _rate(rows, "ref_bytes")
-
-
-def _issue(rows: Rows, source: Side) -> np.ndarray:
-    """The reference's instructions a second on each core."""
-    return _rate(rows, "ref_instructions") / source.cores
-
-
-def _rate(rows: Rows, count: str) -> np.ndarray:
-    seconds = positive(column(rows.features, "ref_runtime_s"))
-    return first_known(
-        column(rows.features, f"{count}_per_s"), column(rows.features, count) / seconds
-    )
-
-
-def _known(
-    summary: Callable[[np.ndarray], float], values: np.ndarray, otherwise: float = np.nan
-) -> float:
-    values = values[np.isfinite(values)]
-    return float(summary(values)) if len(values) else otherwise
