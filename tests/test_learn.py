@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from quick import shrink_learning
 
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
@@ -10,6 +11,11 @@ from headroom.counters.configurations import merge_runs
 from headroom.learn import curves, loao, scores
 from headroom.learn.problem import prepare
 from headroom.learn.task import NothingToLearnError, Task
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    shrink_learning(monkeypatch)
 
 
 def campaign(applications=4):

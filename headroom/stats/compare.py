@@ -1,5 +1,6 @@
 """Paired comparisons, by row and by application, with Holm's correction and a verdict."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,11 @@ def _test(differences: pd.Series, seed: int) -> dict[str, Any]:
 
 
 def _holm(p: pd.Series) -> np.ndarray:
-    return multipletests(p, method="holm")[1]
+    gc.freeze()  # statsmodels collects garbage on each call, which costs more than all the tests.
+    try:
+        return multipletests(p, method="holm")[1]
+    finally:
+        gc.unfreeze()
 
 
 def compare(pairings: Sequence[Pairing], seed: int = 0, tail: bool = True) -> pd.DataFrame:

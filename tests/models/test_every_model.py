@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from projections import APPETITES, cpu_campaign, problem_of, setup_of
+from quick import shrink_learning
 
 from headroom.core.errors import InputError
 from headroom.learn.loao import held_out
@@ -18,6 +19,11 @@ OPTIONAL = ("realmlp", "mlp_plr")
 HAS_EXTRA = find_spec("pytabkit") is not None
 INSTALLED = [name for name in MODELS if HAS_EXTRA or name not in OPTIONAL]
 FOUR = dict(list(APPETITES.items())[::2])
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    shrink_learning(monkeypatch)
 
 
 @pytest.mark.parametrize("model", INSTALLED)

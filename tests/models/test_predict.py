@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from projections import cpu_campaign, cpu_seconds, gpu_campaign, problem_of
+from quick import shrink_learning
 from support import snakemake
 
 from headroom.cli import main
@@ -87,14 +88,15 @@ def test_a_new_application_follows_its_law(scaling, predict):
 @pytest.mark.parametrize(
     ("runs", "axes", "reference", "model"),
     [
-        (cpu_campaign(["old", "new"]), ["size", "cores"], {"cores": 1}, "ridge"),
+        (cpu_campaign(["old", "new"]), ["size", "cores"], {"cores": 1}, "random_forest"),
         (cpu_campaign(["old", "new"]), ["size", "cores"], {"machine": "old"}, "rule_of_thumb"),
         (gpu_campaign(), ["core_mhz", "memory_mhz"], {"core_mhz": "max"}, "gradient_boosting"),
     ],
 )
 def test_a_stored_model_repeats_the_fold_that_held_the_application_out(
-    runs, axes, reference, model, tmp_path, predict
+    runs, axes, reference, model, tmp_path, predict, monkeypatch
 ):
+    shrink_learning(monkeypatch)
     mine, path = runs["application"] == "app3", tmp_path / "model.json"
     problem = problem_of(runs, reference=reference)
     fold = problem.rows.context.assign(expected=loao.held_out(problem, model, "full", 0))
