@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from quick import shrink_learning
 from support import snakemake
 
 from headroom.core.audit import Audit
@@ -25,7 +26,6 @@ from headroom.learn.campaigns import change
 from headroom.learn.counter_sets import fewest_sets
 from headroom.learn.importance import importance
 from headroom.learn.machines import across_machines
-from headroom.learn.models import forest
 from headroom.learn.noise import noise_of, runtime_noise
 from headroom.learn.precision import seed_spread
 from headroom.learn.price import price_table, rung_prices
@@ -37,7 +37,6 @@ from headroom.present.claims import CLAIMS, claims
 from headroom.present.learning import ladder_caption
 from headroom.settings.study import Study
 from headroom.snapshot.verify import verify
-from headroom.stats import hodges_lehmann
 
 EVENTS = read_yaml(HARDWARE / "events.yaml")
 AXES = ["cores"]
@@ -45,10 +44,7 @@ AXES = ["cores"]
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    """Small forests, and no bootstrap: no verdict depends on it, and it has tests of its own."""
-    monkeypatch.setattr(hodges_lehmann, "interval", lambda *_: (-1.0, 1.0))
-    real = forest.RandomForestRegressor
-    monkeypatch.setattr(forest, "RandomForestRegressor", lambda **more: real(8, **more))
+    shrink_learning(monkeypatch)
 
 
 def study(rows, timed=None, clocks=None):
@@ -200,7 +196,9 @@ def test_a_count_that_is_joined_from_several_sets_is_not_free():
     task = Task("t", ["runtime_s"], {"cores": 1}, features=["bytes"])
     problem = prepare(made.examples.assign(bytes=5.0), AXES, task, Audit("t"))
     table = rung_prices(problem, AXES, made.executions)
-    assert table[["hours", "complete"]].isna().all(axis=1).tolist() == [False, False, True]
+    assert table[["runs", "hours"]].isna().all(axis=1).tolist() == [False, False, True]
+    table = table.assign(median_error_factor=1.1, noise_floor=np.nan)
+    assert "an unknown number of core-hours" in figures.price("d", table).caption
 
 
 def test_applications_measured_under_different_sets_still_need_one_set_each():

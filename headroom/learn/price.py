@@ -13,14 +13,13 @@ from headroom.learn.task import BASELINE, LAST_RUNG, Problem
 
 
 def _runs(
-    problem: Problem, features: Sequence[str], axes: Sequence[str], executions: pd.DataFrame
+    problem: Problem, counts: Sequence[str], axes: Sequence[str], executions: pd.DataFrame
 ) -> tuple[pd.DataFrame, float]:
     """The runs that predicting the scored rows takes, anchor included; the share that is whole."""
     task = problem.task
-    counts = [count for name in features for count in counts_behind(name, problem, executions)]
     anchor = task.anchor or (PREFIX + problem.target if task.reference else "")
     anchor = "" if problem.is_share else anchor
-    needs: dict[bool, list[str]] = {not task.reference: counts}
+    needs: dict[bool, list[str]] = {not task.reference: list(counts)}
     own_anchor = not (task.reference and anchor.startswith(PREFIX))
     needs.setdefault(own_anchor, []).extend(counts_behind(anchor, problem, executions))
 
@@ -34,10 +33,7 @@ def _runs(
             whole += runs[-1].drop_duplicates(list(wanted))["complete"].sum()
             total += len(wanted)
     none = pd.DataFrame(columns=["sets", "seconds", "core_seconds", "own"])
-    table = pd.concat(runs) if runs else none
-    if any(count not in executions for count in counts):  # The sets behind it are not on record.
-        return table.assign(seconds=np.nan, core_seconds=np.nan), np.nan
-    return table, whole / total if total else np.nan
+    return pd.concat(runs) if runs else none, whole / total if total else np.nan
 
 
 def rung_prices(problem: Problem, axes: Sequence[str], executions: pd.DataFrame) -> pd.DataFrame:
@@ -54,13 +50,20 @@ def rung_prices(problem: Problem, axes: Sequence[str], executions: pd.DataFrame)
         steps |= {(task.ladder_model, rung): names for rung, names in problem.rungs.items()}
     rows: list[dict[str, Any]] = []
     for (model, rung), features in steps.items():
-        runs, complete = _runs(problem, features, axes, executions)
+        counts = [count for name in features for count in counts_behind(name, problem, executions)]
+        runs, complete = _runs(problem, counts, axes, executions)
         measures = "itself" if runs["own"].any() else "reference" if len(runs) else "nothing"
+        price = (
+            {"counter_sets": max(runs["sets"], default=0), "runs": len(runs) / applications}
+            | {"hours": hours(runs, "seconds"), "core_hours": hours(runs, "core_seconds")}
+            | {"complete": complete}
+        )
+        if any(count not in executions for count in counts):  # No run is on record as giving it.
+            measures = "reference" if task.reference and measures != "itself" else "itself"
+            price = dict.fromkeys(price, np.nan)
         rows.append(
             {"task": task.name, "model": model, "rung": rung, "circular": problem.circular}
-            | {"measures": measures, "features": len(features), "complete": complete}
-            | {"counter_sets": max(runs["sets"], default=0), "runs": len(runs) / applications}
-            | {"hours": hours(runs, "seconds"), "core_hours": hours(runs, "core_seconds")}
+            | {"measures": measures, "features": len(features), **price}
             | {"direct_hours": hours(direct, "seconds")}
             | {"direct_core_hours": hours(direct, "core_seconds")}
         )
