@@ -1,5 +1,5 @@
 # CPU nodes, under the names that a campaign's `machine` column uses. A data set adds to this
-# table, or overrides it, under `machines:`. The fields are described in docs/models.md.
+# table, or overrides it, under `machines:`. The fields are described in docs/config.md.
 #
 # These two are the clusters of Afzal, Hager and Wellein, PMBS 2023 (doi 10.5281/zenodo.8338037),
 # at the fixed clocks of that study and with the bandwidth that their site states.
