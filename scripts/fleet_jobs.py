@@ -2,10 +2,9 @@ from typing import Any
 
 from headroom.core.audit import Audit
 from headroom.core.files import read_parquet, read_yaml, write_csv, write_json, write_parquet
-from headroom.core.metrics import IMBALANCE
 from headroom.core.script import running
 from headroom.fleet.examples import AXES, examples
-from headroom.fleet.jobs import final_columns, job_table
+from headroom.fleet.jobs import final_columns, final_imbalance, job_table
 from headroom.fleet.rgu import GpuTable
 
 
@@ -15,8 +14,7 @@ def fleet_jobs(inputs: Any, settings: dict[str, Any], output: Any) -> None:
     jobs = job_table(records, summary, gpus, settings, audit)
     write_parquet(jobs, output.jobs)
     write_csv(final_columns(jobs), output.table, settings["synthetic"])
-    columns = ["job_id", "start", "metric", "interval_s", *IMBALANCE]
-    imbalance = read_parquet(inputs.imbalance).reindex(columns=columns)
+    imbalance = final_imbalance(read_parquet(inputs.imbalance), jobs)
     write_csv(imbalance, output.imbalance, settings["synthetic"])
     write_parquet(examples(jobs), output.examples)
     write_json({"axes": AXES}, output.axes)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from support import CASES, MIDNIGHT, case, fleet, job, series
 
 from headroom.core.metrics import IMBALANCE
 from headroom.fleet import imbalance, utilisation
+from headroom.fleet.jobs import final_imbalance
 from headroom.fleet.weights import quantile, rank_correlation
+from headroom.stats import hodges_lehmann
 
 
 def measures(tmp_path, *samples, **settings):
@@ -102,6 +106,18 @@ def test_intervals_are_not_pooled_but_jitter_is(tmp_path):
     assert rows[["interval_s", "jobs"]].to_numpy().tolist() == [[10, 2], [30, 1]]
 
 
+def test_a_job_with_samples_of_gpus_that_it_did_not_hold_is_in_no_imbalance_result(tmp_path):
+    samples = [
+        series(f"{name}{node}", gpu, gpu_util=[0.2 + gpu / 2] * 5, job_id=name)
+        for name, node, gpu in product("ab", (1, 2), (0, 1))
+    ]
+    jobs = [job("a", node_list="a[1-2]", gpus=4), job("b", node_list="b[1-2]", gpus=2)]
+    result = fleet(tmp_path, jobs, samples)
+    assert final_imbalance(result.imbalance, result.jobs)["job_id"].tolist() == ["a"]
+    assert len(imbalance.by_job(result.imbalance, result.jobs)) == 1
+    assert set(imbalance.shuffle_tests(result.features, result.jobs)["jobs"]) == {1}
+
+
 def shuffle_verdicts(seed, means, jobs=600):
     """`means` gives each job's GPUs, as two nodes of four."""
     rng, names = np.random.default_rng(seed), np.arange(jobs).astype(str)
@@ -109,12 +125,13 @@ def shuffle_verdicts(seed, means, jobs=600):
         {"attempt": names.repeat(8), "node": np.tile(np.repeat(["a", "b"], 4), jobs)}
     ).assign(gpu=np.tile(range(4), 2 * jobs), gpu_util__mean=means(rng, (jobs, 2, 4)).ravel())
     table = pd.DataFrame({"attempt": names, "family": np.arange(jobs) % 20}).assign(
-        gpus=8, elapsed_s=3600, gpu_hours=8, node_hours=2, gpu_util_coverage=1
+        gpus=8, gpus_seen=8, elapsed_s=3600, gpu_hours=8, node_hours=2, gpu_util_coverage=1
     )
     return imbalance.shuffle_tests(features, table)
 
 
-def test_identically_distributed_gpus_are_unclear_though_intra_exceeds_inter():
+def test_identically_distributed_gpus_are_unclear_though_intra_exceeds_inter(monkeypatch):
+    monkeypatch.setattr(hodges_lehmann, "interval", lambda *_: (0, 0))  # Slow, and in no verdict.
     tests = pd.concat(shuffle_verdicts(seed, lambda r, s: r.beta(5, 2, s)) for seed in range(12))
     assert (tests["observed_gap"] > 0.1).all()
     assert (tests["verdict"] == "unclear").mean() > 0.8  # One in twenty is significant by design.

@@ -5,6 +5,7 @@ from support import CASES, MIDNIGHT, case, counted, fleet, job, series
 
 from headroom.core.files import read_yaml
 from headroom.core.paths import HARDWARE
+from headroom.fleet import utilisation
 from headroom.fleet.gaps import gaps
 from headroom.fleet.ledger import Ledger
 from headroom.fleet.rgu import GpuTable, rgu_of
@@ -130,6 +131,7 @@ def test_utilisation_stands_in_for_occupancy_only_when_asked(tmp_path):
         (["h100"], np.nan),
         ([None, "NVIDIA H100 80GB HBM3"], 12.17),
         (["v100", None, 32510], 2.57),
+        (["v100", "Tesla V100-PCIE-32GB", 32510], np.nan),
         (["a10"], 3.68),
         (["mine"], 9.69),
         (["Tesla T4"], 1),
@@ -180,3 +182,19 @@ def test_two_sources_for_one_gpu_count_its_time_once(tmp_path):
     row = result.jobs.iloc[0]
     assert (row["energy_kwh"], row["power_w_coverage"]) == pytest.approx((0.0303, 0.505))
     assert counted(result.audit, "overlap") == 1
+
+
+def test_a_log_without_a_clock_needs_one_and_covers_an_unknown_time(tmp_path):
+    (log := tmp_path / "7.dmon").write_text(
+        "#Entity GPUTL SMOCC POWER\nID W\n" + "GPU 0 50 0.1 200\n" * 5
+    )
+    source = {"path": str(log), "pattern": r"(?P<job_id>\d+)\.dmon"}
+    jobs = fleet(tmp_path, [job("7")], [source]).jobs
+    needs = gaps(jobs, "sm_occupancy").set_index("analysis")["needs"]
+    for analysis in ("waste and notices", "peak utilisation", "energy"):
+        assert "interval_s" in needs[analysis] and "DCGM" not in needs[analysis]
+    assert "FB_USED" in needs["GPU memory use"]
+    assert np.isnan(
+        [jobs["energy_kwh"][0], utilisation.headline(jobs)["allocation_share"][0]]
+    ).all()
+    assert not utilisation.idle(jobs)["jobs_measured"].any()

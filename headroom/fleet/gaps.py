@@ -17,6 +17,21 @@ FIELDS = {
     "by default",
     "gpu_mem_util": "DCGM_FI_DEV_FB_USED and _FB_FREE (LDMS: fb_used, fb_free)",
 }
+TIMING = (
+    "the time that the samples cover (the job's Elapsed; for a log without a clock, `start` and "
+    "`interval_s`)"
+)
+
+
+def needed(jobs: pd.DataFrame, metric: str, export: str | None = None) -> str:
+    """What to `export`, by default the metric's field; but readings with no time need only that."""
+    export = export or FIELDS[metric]
+    if metric not in metrics_of(jobs):
+        return export
+    read = jobs[f"{metric}_mean"].notna()
+    if jobs[f"{metric}_coverage"][read].notna().all():
+        return export
+    return TIMING if read.all() else f"{export}; and {TIMING}"
 
 
 def _gpu_needs(jobs: pd.DataFrame, metric: str) -> Iterator[tuple[str, pd.Series, str]]:
@@ -38,23 +53,28 @@ def _gpu_needs(jobs: pd.DataFrame, metric: str) -> Iterator[tuple[str, pd.Series
     stand_in = "; or set `waste.metric: gpu_util`" * (
         metric not in metrics_of(jobs) and "gpu_util" in metrics_of(jobs)
     )
-    yield "waste and notices", measured_share(jobs, metric), FIELDS[metric] + stand_in
-    yield "occupancy bands", measured_share(jobs, "sm_occupancy"), FIELDS["sm_occupancy"]
-    yield "flagged users by SM activity", measured_share(jobs, "sm_active"), FIELDS["sm_active"]
-    yield "mean utilisation", measured_share(jobs, "gpu_util"), FIELDS["gpu_util"]
+    yield "waste and notices", measured_share(jobs, metric), needed(jobs, metric) + stand_in
+    for analysis, name in (
+        ("occupancy bands", "sm_occupancy"),
+        ("flagged users by SM activity", "sm_active"),
+        ("mean utilisation", "gpu_util"),
+    ):
+        yield analysis, measured_share(jobs, name), needed(jobs, name)
+    samples = f"samples of {FIELDS['gpu_util']}"
     yield (
         "peak utilisation",
         peaks("gpu_util"),
-        f"samples of {FIELDS['gpu_util']}, or a gpu_util_max column",
+        needed(jobs, "gpu_util", f"{samples}, or a gpu_util_max column"),
     )
-    yield "GPU memory use", peaks("gpu_mem_util"), FIELDS["gpu_mem_util"]
+    yield "GPU memory use", peaks("gpu_mem_util"), needed(jobs, "gpu_mem_util")
     sampled = measured_share(jobs, "gpu_util") * jobs["gpu_util_std"].notna()
     yield (
         "imbalance of utilisation, and idle time",
         sampled,
-        f"samples of {FIELDS['gpu_util']} for each GPU",
+        needed(jobs, "gpu_util", f"{samples} for each GPU"),
     )
-    yield "energy", jobs["energy_coverage"], "DCGM_FI_DEV_POWER_USAGE or _TOTAL_ENERGY_CONSUMPTION"
+    power = "DCGM_FI_DEV_POWER_USAGE or _TOTAL_ENERGY_CONSUMPTION"
+    yield "energy", jobs["energy_coverage"], needed(jobs, "power_w", power)
     yield "ledger by submit time", jobs["submit"].notna(), "sacct's Submit"
     yield "ledger by execution time", jobs["until"].notna(), "sacct's Start, with End or Elapsed"
     for name in ("user", "account", "cluster"):

@@ -14,6 +14,7 @@ from headroom.fleet.weights import (
     gpu_jobs,
     rank_correlation,
     ratio,
+    sampled_jobs,
     weightings,
 )
 from headroom.stats.compare import Pairing, compare
@@ -43,9 +44,8 @@ def by_job(imbalance: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
     """The imbalance table with each job's weights and peak, and its nominal `interval_s`."""
     table = imbalance.reindex(columns=["attempt", "metric", "interval_s", *IMBALANCE])
     fleet = gpu_jobs(jobs).set_index("attempt")
-    table = table[table["attempt"].isin(fleet.index)].join(
-        fleet[["node_hours", "gpu_hours"]], "attempt"
-    )
+    table = table[table["attempt"].isin(sampled_jobs(jobs)["attempt"])]
+    table = table.join(fleet[["node_hours", "gpu_hours"]], "attempt")
     table = table.assign(
         interval_s=_nominal(table["interval_s"]), peak=np.nan, allocation_share=np.nan
     )
@@ -64,7 +64,7 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
         intervals = known["interval_s"].where(pd.Series(measure in OVER_TIME, known.index))
         for interval, some in known.groupby(intervals, dropna=False):
             labels = {"metric": metric, "measure": measure, "interval_s": interval}
-            rests_on = {"allocation_share": some["allocation_share"].sum()}
+            rests_on = {"allocation_share": some["allocation_share"].sum(min_count=1)}
             rows += [labels | row | rests_on for row in describe(some, measure)]
     columns = ["metric", "measure", "interval_s", "weighting", "jobs", "mean", "median", "p90"]
     return pd.DataFrame(rows, columns=[*columns, "allocation_share"])
@@ -126,7 +126,8 @@ def _strata(gaps: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 def shuffle_tests(features: pd.DataFrame, jobs: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Whether imbalance sits within or between nodes more than the measures' own bias explains."""
     fleet, pairings, extras = gpu_jobs(jobs).set_index("attempt"), [], []
-    features = features[features["attempt"].isin(fleet.index)].rename(columns={"attempt": "job"})
+    features = features[features["attempt"].isin(sampled_jobs(jobs)["attempt"])]
+    features = features.rename(columns={"attempt": "job"})
     present = [name.removesuffix("__mean") for name in features if features[name].notna().any()]
     for metric in (m for m in (main_activity(present), "gpu_mem_util") if m in present):
         gpus = features[["job", "node", "gpu"]].assign(mean=features[f"{metric}__mean"]).dropna()

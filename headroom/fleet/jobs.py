@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.audit import Audit
-from headroom.core.metrics import FULL_COVERAGE
+from headroom.core.metrics import FULL_COVERAGE, IMBALANCE
 from headroom.fleet.rgu import GpuTable
 from headroom.fleet.waste import PARTS, with_waste
+from headroom.fleet.weights import sampled_jobs
 
 JOULES_PER_KWH = 3.6e6
 FROM_TELEMETRY = [
@@ -46,7 +47,7 @@ def _with_telemetry(records: pd.DataFrame, summary: pd.DataFrame, audit: Audit) 
     audit.mark(
         "read", reason, jobs["place"][(jobs["gpus"] == 0) & jobs["gpus_seen"].notna()], "jobs"
     )
-    jobs["idle_gpu_hours"] = jobs["idle_gpu_hours"].where(jobs["gpus"] != 0)
+    jobs.loc[jobs["gpus"] == 0, ["idle_gpu_hours", "joules"]] = np.nan
     gpu_seconds = jobs["gpus"] * jobs["elapsed_s"]
 
     columns: dict[str, pd.Series] = {}
@@ -122,15 +123,16 @@ def job_table(
         longest_idle_gpu_hours=jobs["longest_idle_s"] * jobs["gpus"] / 3600,
         idle_tail_gpu_hours=jobs["idle_tail_s"] * jobs["gpus"] / 3600,
     )
-    # Where only mean power is known, as in a job table, it stands for the whole job.
-    carried = jobs["joules"].isna() & jobs["power_w_mean"].notna()
-    joules = jobs["joules"].mask(carried, jobs["power_w_mean"] * jobs["gpu_hours"] * 3600)
-    covered = _share(jobs["joules_measured_s"], jobs["gpu_hours"] * 3600).clip(upper=1)
+    # Where only mean power is known, as in a job table, it stands for the time that it covers.
+    gpu_seconds, of_power = jobs["gpu_hours"] * 3600, jobs["power_w_coverage"]
+    carried = jobs["joules"].isna() & jobs["power_w_mean"].notna() & (jobs["gpus"] != 0)
+    joules = jobs["joules"].mask(carried, jobs["power_w_mean"] * gpu_seconds * of_power)
+    covered = _share(jobs["joules_measured_s"], gpu_seconds).clip(upper=1)
     metric = settings["waste"]["metric"]
     metric = metric if metric in metrics_of(jobs) else "gpu_util"
     jobs = jobs.assign(
         energy_kwh=joules / JOULES_PER_KWH,
-        energy_coverage=covered.mask(carried, 1.0),
+        energy_coverage=covered.mask(carried, of_power),
         coverage=jobs[f"{metric}_coverage"],
     )
     return with_waste(_with_rgu(jobs, gpus, settings.get("gpu_model"), audit), settings["waste"])
@@ -151,3 +153,11 @@ def final_columns(jobs: pd.DataFrame) -> pd.DataFrame:
     # The mean of a running total says nothing.
     metrics = dict.fromkeys([*ALWAYS, *(m for m in metrics_of(jobs) if m != "energy_j")])
     return jobs[[*names, *(f"{metric}_{what}" for metric in metrics for what in ("mean", "max"))]]
+
+
+def final_imbalance(imbalance: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
+    """The rows and columns of tables/imbalance.csv."""
+    table = imbalance.reindex(
+        columns=["attempt", "job_id", "start", "metric", "interval_s", *IMBALANCE]
+    )
+    return table[table.pop("attempt").isin(sampled_jobs(jobs)["attempt"])]

@@ -85,11 +85,11 @@ class GpuTable:
         elif seen and _SLICE.search(_words(seen)):
             names = [seen]
         sized = []
-        if memory_mib > 0:
+        if names and memory_mib > 0:
             size = MEMORY_SIZES_GB[np.abs(MEMORY_SIZES_GB - memory_mib / 1024).argmin()]
-            sized = [
-                f"{name} {size}gb" for name in names if abs(memory_mib / 1024 / size - 1) < 0.15
-            ]
+            if abs(memory_mib / 1024 / size - 1) < 0.15:
+                # As one name, so that a variant which only one of them gives still counts.
+                sized = [" ".join([*names, f"{size}gb"])]
         found = (
             self._named(name, field)
             for field, some in (("names", names + sized), ("assumed", names))

@@ -59,7 +59,7 @@ def idle(jobs: pd.DataFrame) -> pd.DataFrame:
         "longest idle stretch": "longest_idle_gpu_hours",
         "idle tail": "idle_tail_gpu_hours",
     }.items():
-        known = fleet.dropna(subset=column)
+        known = fleet.dropna(subset=[column, "gpu_util_coverage"])
         measured = known["gpu_hours"] * rounded_up(known["gpu_util_coverage"])
         lost = known[column].sum(min_count=1)
         rows.append(

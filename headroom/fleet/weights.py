@@ -15,6 +15,11 @@ def gpu_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
     return jobs[(jobs["gpus"] != 0) & (jobs["elapsed_s"] != 0)]
 
 
+def sampled_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
+    """The GPU jobs with samples that are known to be of their own GPUs."""
+    return gpu_jobs(jobs).dropna(subset="gpus_seen")
+
+
 def weightings(jobs: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
     """Each way of counting. A job whose node hours are unknown has no weight in the second."""
     yield "jobs", pd.Series(1.0, jobs.index)
@@ -30,18 +35,17 @@ def shares(jobs: pd.DataFrame, chosen: pd.Series) -> dict[str, float]:
 
 def allocation_share(used: pd.DataFrame, metric: str, fleet: pd.DataFrame) -> float:
     """The share of the fleet's GPU-hours for which the `used` jobs have samples of the metric."""
-    return ratio((used["gpu_hours"] * used[f"{metric}_coverage"]).sum(), fleet["gpu_hours"].sum())
+    covered = used["gpu_hours"] * used[f"{metric}_coverage"]
+    return ratio(covered.sum(min_count=1) if len(used) else 0, fleet["gpu_hours"].sum())
 
 
 def quantile(values: pd.Series, weights: pd.Series, q: float) -> float:
     """The weighted quantile; with equal weights, the median is the usual one."""
-    order = np.argsort(values[weights > 0].to_numpy())
-    if not len(order):
+    values, weights = values[weights > 0], weights[weights > 0]
+    if values.empty:
         return np.nan
-    ordered, running = (
-        values[weights > 0].to_numpy()[order],
-        weights[weights > 0].to_numpy()[order].cumsum(),
-    )
+    order = np.argsort(values.to_numpy())
+    ordered, running = values.to_numpy()[order], weights.to_numpy()[order].cumsum()
     either_side = np.searchsorted(running, q * running[-1] * np.array([1 - 1e-12, 1 + 1e-12]))
     return float(ordered[either_side.clip(max=len(order) - 1)].mean())
 
