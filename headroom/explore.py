@@ -1,14 +1,12 @@
 """For notebooks: a data set's results as data frames, and a fleet's figures drawn afresh."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from headroom.core.errors import InputError
 from headroom.core.files import PathLike, read_parquet
 from headroom.present import imbalance
 from headroom.present.figure import Drawing, finished
 from headroom.present.utilisation import utilisation
-from headroom.present.wording import SYNTHETIC
 from headroom.report.results import Results
 
 __all__ = ["fleet_figures", "load"]
@@ -37,6 +35,4 @@ def fleet_figures(results: Results) -> dict[str, Drawing]:
             name, results["imbalance_correlation"]
         ),
     }
-    drawings = {key: finished(each, results.synthetic) for key, each in draw.items()}
-    mark = f"{SYNTHETIC} " * results.synthetic
-    return {key: replace(each, caption=mark + each.caption) for key, each in drawings.items()}
+    return {key: finished(each, results.synthetic) for key, each in draw.items()}

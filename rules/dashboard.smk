@@ -8,6 +8,7 @@ rule timelines:
     """The costliest jobs' GPUs over time, from the stored samples."""
     input:
         jobs="results/{dataset}/work/jobs.parquet",
+        features="results/{dataset}/features.parquet",
         plan="results/{dataset}/work/plan",
         samples=for_batches("results/{dataset}/work/samples/{batch}"),
         code=library("features", "dashboard"),

@@ -4,7 +4,7 @@ from typing import Any
 from headroom.core.files import read_csv
 from headroom.core.script import running
 from headroom.present.figure import save
-from headroom.present.learning import ladder
+from headroom.present.learning_figures import ladder
 
 
 def ladder_figure(dataset: str, inputs: Any, synthetic: bool, output: Any) -> None:

@@ -6,7 +6,7 @@ from support import MIDNIGHT, fleet, job, series
 
 from headroom.core.files import write_csv, write_parquet
 from headroom.dashboard.choice import with_timelines
-from headroom.dashboard.content import gpu_metrics, with_shares
+from headroom.dashboard.content import gpu_metrics, read_gpus, with_shares
 from headroom.dashboard.page import dashboard, read_fleet
 from headroom.dashboard.timelines import timelines
 from headroom.features.gather import DaySamples
@@ -16,12 +16,13 @@ ADVICE = ["rank", "job_id", "row", "title", "evidence", "action", "saveable_hour
 AWKWARD = ["<script>", "</script>", "=1+1", "<!--", '<img src="x">', 'a;=1,"b"', "ünï & #%+"]
 
 
-def timelines_of(result):
+def timelines_of(folder, result):
     jobs, waste = with_shares(result.jobs, result.settings["waste"]), result.settings["waste"]
     chosen = with_timelines(jobs, result.settings["dashboard"])
-    plans = result.plans.values()
-    metrics = gpu_metrics(jobs, waste)
-    return timelines(plans, chosen, metrics, lambda day: DaySamples(day, metrics).traces())
+    plans, metrics = result.plans.values(), gpu_metrics(jobs, waste)
+    gpus = read_gpus(folder / "features.parquet", metrics)
+    gpus = gpus[gpus["attempt"].isin(chosen)]
+    return timelines(plans, gpus, metrics, lambda day: DaySamples(day, metrics).traces())
 
 
 def built(folder, jobs, telemetry=(), advice=(), **settings):
@@ -30,7 +31,7 @@ def built(folder, jobs, telemetry=(), advice=(), **settings):
     files = [folder / name for name in ("j.parquet", "a.csv", "features.parquet", "t.parquet")]
     write_parquet(result.jobs, files[0])
     write_csv(pd.DataFrame(list(advice), columns=ADVICE), files[1])
-    write_parquet(timelines_of(result), files[3])
+    write_parquet(timelines_of(folder, result), files[3])
     result.fleet, result.file = read_fleet(*files, result.settings["waste"]), folder / "page.html"
     result.file.write_text(dashboard(result.fleet, result.settings), encoding="utf-8")
     return result

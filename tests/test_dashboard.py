@@ -298,3 +298,11 @@ def test_missing_data_gives_a_sentence(browser, tmp_path, jobs, sentence, has_ch
         expect(page.locator("#notes")).to_contain_text(sentence)
         assert page.is_visible("#chart") == has_chart
         assert column(page, "used") == ["\N{EN DASH}"]
+
+
+def test_waste_that_a_unit_leaves_out_is_not_told_as_none(browser, tmp_path):
+    busy = job("1", gpus=2, gpu_model="a100", sm_occupancy_mean=0.5)
+    jobs = [busy, job("2", gpu_model="unheard-of", sm_occupancy_mean=0.01)]
+    with watched(browser, built(tmp_path, jobs).file) as page:
+        for place in ("#finding", "#users"):
+            expect(page.locator(place)).to_contain_text("under 15% are on GPU models with no RGU")

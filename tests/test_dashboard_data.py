@@ -24,7 +24,7 @@ def test_a_timeline_has_the_means_of_its_steps_across_midnight_and_shows_gaps(tm
     samples = [series("n1", gpu, start, gpu_util=busy[gpu]) for gpu in (0, 1)]
     samples.append(series("n1", 0, start - 100, gpu_util=[1.0] * 10))
     jobs = [job("1", start, start + 100 * POINTS, gpus=2), job("2", start - 100, start, gpus=2)]
-    lines = timelines_of(fleet(tmp_path, jobs, samples, dashboard={"timelines": 1}))
+    lines = timelines_of(tmp_path, fleet(tmp_path, jobs, samples, dashboard={"timelines": 1}))
     assert lines[["metric", "first_s", "step_s"]].to_numpy().tolist() == [["gpu_util", 0, 100]] * 2
     expected = busy.reshape(2, POINTS, 10).mean(axis=2)
     np.testing.assert_allclose(np.stack(lines["values"]), expected, rtol=1e-6)
@@ -34,7 +34,7 @@ def test_jitter_is_no_gap_and_a_wide_job_keeps_its_idlest_and_busiest_gpu(tmp_pa
     random, count = np.random.default_rng(2), MOST_GPUS + 8
     samples = [series("n1", gpu, 1, gpu_util=[gpu / count] * 30) for gpu in range(count)]
     samples = [s.assign(time=s["time"] + random.integers(-1, 2, len(s))) for s in samples]
-    lines = timelines_of(fleet(tmp_path, [job("1", 0, 300, gpus=count)], samples))
+    lines = timelines_of(tmp_path, fleet(tmp_path, [job("1", 0, 300, gpus=count)], samples))
     assert len(lines) == MOST_GPUS
     assert {"0", str(count - 1)} <= set(lines["gpu"])
     assert not np.isnan(np.stack(lines["values"])).any()
@@ -43,7 +43,7 @@ def test_jitter_is_no_gap_and_a_wide_job_keeps_its_idlest_and_busiest_gpu(tmp_pa
 def test_a_labelled_job_without_a_start_has_a_bounded_timeline(tmp_path):
     samples = series(gpu_util=np.linspace(0, 1, 5000)).assign(job_id="1")
     result = fleet(tmp_path, [{"job_id": "1", "gpus": 1, "elapsed_s": 60}], [samples])
-    (line,) = timelines_of(result).itertuples()
+    (line,) = timelines_of(tmp_path, result).itertuples()
     assert line.first_s == 0
     assert POINTS <= len(line.values) < 2 * POINTS
     assert (np.diff(line.values) > 0).all()

@@ -14,10 +14,19 @@ from headroom.fleet.gaps import gaps
 from headroom.fleet.ledger import Ledger
 from headroom.learn import scores
 from headroom.present.wording import amount
-from headroom.report import comparisons, exhibits, waste
+from headroom.report import comparisons, exhibits, findings, waste
 from headroom.report.finding import Finding, Strength, ranked
 from headroom.report.fleet import scope
 from headroom.report.results import Results
+from headroom.stats import hodges_lehmann
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_bootstrap():
+    """The intervals are slow, and in no sentence."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hodges_lehmann, "interval", lambda *_: (0, 0))
+        yield
 
 
 def stored(folder, settings, tables):
@@ -86,6 +95,22 @@ def test_a_job_with_unknown_gpus_is_not_told_as_one_that_held_some(tmp_path):
         "1 job held GPUs for 2 GPU-hours, on 2026-03-02. "
         "The GPU-hours of 1 further job are unknown."
     )
+
+
+def test_waste_on_unpriced_gpus_alone_does_not_cost_nothing(tmp_path):
+    jobs = [held(1, 10, 0.05, "unheard-of"), held(2, 10, 0.5)]
+    assert "cost is unknown" in list(waste.findings(ledger(tmp_path, jobs)))[1].evidence[0]
+
+
+def test_a_limit_names_the_share_of_jobs_where_their_allocation_is_unknown(tmp_path):
+    limit = next(findings._fleet_limits(ledger(tmp_path, [job(1), job(2, gpus=None)])))
+    assert "50% of the jobs and 100% of the known allocation for: GPU-hours" in limit
+
+
+def test_a_table_with_data_is_shown_though_its_analysis_needs_more(tmp_path):
+    made = ledger(tmp_path, [job(1, gpu_util_mean=0.5)])
+    write_csv(made["idle"].assign(share_of_jobs=0.5), tmp_path / "tables/idle.csv")  # As Jobstats'.
+    assert exhibits.table(Results(tmp_path), "idle").rows
 
 
 def test_a_long_table_shows_its_head_and_says_so(tmp_path):

@@ -69,6 +69,14 @@ def test_a_draft_lists_the_worst_jobs_and_an_array_once(tmp_path):
     assert text.count("\nTo:") == 1
 
 
+def test_a_draft_never_rounds_a_mean_up_to_the_threshold_or_that_down(tmp_path):
+    result = fleet(tmp_path, weekly("u", [0.123, 0.12497]), waste={"threshold": 0.125})
+    waste, rules = result.settings["waste"], result.settings["notices"]
+    notice = next(notices.notice_table(result.jobs, waste, rules, "UTC").itertuples())
+    text = draft(notice, notices.worst_jobs(result.jobs, notice, waste, "UTC"), 5, False)
+    assert all(f" {share}% " in " ".join(text.split()) for share in (12.3, 12.497, 12.5))
+
+
 def test_a_users_name_cannot_choose_where_a_draft_goes():
     assert file_name("../a/b") == "%2E.%2Fa%2Fb.txt"
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.errors import InputError
+from headroom.fleet.weights import sampled_jobs
 
 TIMELINES_OF_A_USER = 5
 
@@ -43,7 +44,7 @@ def users_with_pages(jobs: pd.DataFrame, wanted: bool | list[str]) -> list[str]:
 
 def with_timelines(jobs: pd.DataFrame, settings: Mapping[str, Any]) -> set[str]:
     """The costliest attempts with samples: of the fleet, and of each user who gets a page."""
-    sampled = by_cost(jobs[jobs["gpus_seen"] > 0])
+    sampled = by_cost(sampled_jobs(jobs))
     chosen = set(sampled["attempt"].head(settings["timelines"]))
     if settings["user_pages"]:
         own = sampled[sampled["user"].isin(users_with_pages(jobs, settings["user_pages"]))]

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.calendar import day_borders, epoch_ms
+from headroom.core.files import PathLike, read_parquet
 from headroom.dashboard.choice import by_cost
 from headroom.dashboard.columns import Column, numbers, rounded, rows_of, text
 from headroom.fleet.periods import FORMATS
 from headroom.fleet.waste import BANDS, measured_share, split
+from headroom.fleet.weights import sampled_jobs
 
 LABELS = ("job_id", "name", "cluster", "user", "account", "state", "gpu_model")
 AMOUNTS = ("elapsed_s", "timelimit_s", "gpus", "nodes", "cpus", "gpu_hours")
@@ -32,9 +34,10 @@ def gpu_metrics(jobs: pd.DataFrame, waste: Mapping[str, Any]) -> list[str]:
     return [*sampled[:2], "gpu_mem_util"]
 
 
-def feature_columns(metrics: list[str]) -> dict[str, str]:
-    """The column of features.parquet that stands for a GPU: the mean, or the peak of memory."""
-    return {f"{m}__{'maximum' if m == 'gpu_mem_util' else 'mean'}": m for m in metrics}
+def read_gpus(features: PathLike, metrics: list[str]) -> pd.DataFrame:
+    """Each GPU of each attempt, with a column for each metric: the mean, or the peak of memory."""
+    columns = {f"{m}__{'maximum' if m == 'gpu_mem_util' else 'mean'}": m for m in metrics}
+    return read_parquet(features, ["attempt", "node", "gpu", *columns]).rename(columns=columns)
 
 
 def with_shares(jobs: pd.DataFrame, waste: Mapping[str, Any]) -> pd.DataFrame:
@@ -64,9 +67,6 @@ class Fleet:
         parts = [dict(list(t.groupby(owners.reindex(t["attempt"]).to_numpy()))) for t in whole]
         for user in users:
             yield Fleet(*(own.get(user, t.iloc[:0]) for t, own in zip(whole, parts, strict=True)))
-
-    def of_user(self, user: str) -> "Fleet":
-        return next(self.of_users([user]))
 
 
 def _in_order(table: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
@@ -102,8 +102,8 @@ def _advice(fleet: Fleet) -> dict[str, Column]:
 
 
 def _gpus(fleet: Fleet, most: int) -> dict[str, Column]:
-    ranked = by_cost(fleet.jobs)
-    kept = ranked["attempt"][ranked["gpus_seen"].fillna(0).cumsum() <= most]
+    ranked = by_cost(sampled_jobs(fleet.jobs))
+    kept = ranked["attempt"][ranked["gpus_seen"].cumsum() <= most]
     gpus = _in_order(fleet.gpus[fleet.gpus["attempt"].isin(kept)], fleet.jobs)
     metrics = gpus.columns.drop(["attempt", "owner", "node", "gpu"])
     return {
@@ -115,7 +115,7 @@ def _gpus(fleet: Fleet, most: int) -> dict[str, Column]:
 
 def _timelines(fleet: Fleet, most: int) -> dict[str, Column]:
     jobs, lines = fleet.jobs, fleet.timelines
-    ranked = by_cost(jobs[jobs["gpus_seen"] > 0])["attempt"]
+    ranked = by_cost(sampled_jobs(jobs))["attempt"]
     kept = ranked[ranked.isin(lines["attempt"])].head(most)
     lines = _in_order(lines[lines["attempt"].isin(kept)], jobs)
     return {

@@ -18,8 +18,9 @@ from headroom.core.files import (
 from headroom.dashboard import content
 from headroom.dashboard.choice import users_with_pages
 from headroom.dashboard.content import Fleet
-from headroom.fleet.gaps import FIELDS
+from headroom.fleet.gaps import FIELDS, needed
 from headroom.fleet.waste import BANDS, HOURS_PER_YEAR
+from headroom.fleet.weights import gpu_jobs
 from headroom.pages.render import render
 from headroom.present.notice import file_name
 from headroom.present.wording import METRIC_NAMES
@@ -43,16 +44,14 @@ def read_fleet(
     waste: Mapping[str, Any],
 ) -> Fleet:
     table = content.with_shares(read_parquet(jobs), waste)
-    columns = content.feature_columns(content.gpu_metrics(table, waste))
-    gpus = read_parquet(features, ["attempt", "node", "gpu", *columns]).rename(columns=columns)
+    gpus = content.read_gpus(features, content.gpu_metrics(table, waste))
     return Fleet(table, with_attempts(read_csv(advice), table), gpus, read_parquet(timelines))
 
 
 def dashboard(fleet: Fleet, settings: Mapping[str, Any], user: str | None = None) -> str:
-    """With `user`, all else is dropped before anything is worked out, so nothing can tell of it."""
-    fleet = fleet if user is None else fleet.of_user(user)
+    """A `user`'s page is given only their part of the fleet, so nothing can tell of the rest."""
     waste, own, zone = settings["waste"], settings["dashboard"], settings["timezone"] or "UTC"
-    price = waste["price_per_rgu_year"]
+    price, on_gpus = waste["price_per_rgu_year"], gpu_jobs(fleet.jobs)
     facts = {
         "name": settings["name"],
         "synthetic": settings["synthetic"],
@@ -64,6 +63,7 @@ def dashboard(fleet: Fleet, settings: Mapping[str, Any], user: str | None = None
         "currency": own.get("currency", "$" * (price == PRICE_IN_DOLLARS)),
         "metric_names": METRIC_NAMES,
         "fields": FIELDS,
+        "needs": {metric: needed(on_gpus, metric) for metric in (waste["metric"], *content.MEANS)},
         "formula": FORMULA.pattern,
     }
     data = {
@@ -89,4 +89,4 @@ def user_pages(fleet: Fleet, settings: Mapping[str, Any]) -> Iterator[tuple[str,
     """The file name and the page of each user who gets one."""
     users = users_with_pages(fleet.jobs, settings["dashboard"]["user_pages"])
     for user, own in zip(users, fleet.of_users(users), strict=True):
-        yield file_name(user).removesuffix(".txt") + ".html", dashboard(own, settings, user)
+        yield file_name(user, ".html"), dashboard(own, settings, user)

@@ -11,6 +11,7 @@ POINTS = 120
 MOST_GPUS = 32
 # A step of just one interval would be left empty by a clock's jitter, and look like a gap.
 LEAST_INTERVALS = 1.5
+GPU = ["attempt", "node", "gpu"]
 COLUMNS = ["attempt", "metric", "node", "gpu", "first_s", "step_s", "values"]
 
 Spec = Mapping[str, Any]
@@ -40,28 +41,30 @@ def _steps_s(traces: Any, metrics: Sequence[str]) -> dict[int, float]:
     return np.fmax(span / POINTS, LEAST_INTERVALS * interval).clip(lower=0.001).to_dict()
 
 
-def _sums(traces: Any, metric: str, steps: Mapping[int, float]) -> pd.DataFrame:
-    """The sum and count of each device's samples in each step from its job's start."""
-    series = traces.series(metric)
-    owner = traces.devices["owner"].to_numpy()[series.device]
-    since_ms = series.time_ms - traces.attempts["start"].fillna(0).to_numpy()[owner]
+def _sums(traces: Any, metric: str, steps: Mapping[int, float], shown: pd.Index) -> pd.DataFrame:
+    """The sum and count of each shown device's samples in each step from its job's start."""
+    series, devices = traces.series(metric), traces.devices
+    named = devices.join(traces.attempts["attempt"], on="owner")[GPU]
+    kept = (shown.get_indexer(pd.MultiIndex.from_frame(named)) >= 0)[series.device]
+    device = series.device[kept]
+    owner = devices["owner"].to_numpy()[device]
+    since_ms = series.time_ms[kept] - traces.attempts["start"].fillna(0).to_numpy()[owner]
     step_s = pd.Series(steps, dtype=float).reindex(traces.attempts.index).to_numpy()[owner]
-    keys = [series.device, (since_ms / 1000 // step_s).astype(int)]
-    sums = pd.Series(series.values).groupby(keys).agg(["sum", "count"])
+    keys = [device, (since_ms / 1000 // step_s).astype(int)]
+    sums = pd.Series(series.values[kept]).groupby(keys).agg(["sum", "count"])
     table = sums.rename_axis(["device", "step"]).reset_index()
-    return table.join(traces.devices[["owner", "node", "gpu"]], on="device").assign(metric=metric)
+    return table.join(devices[["owner", "node", "gpu"]], on="device").assign(metric=metric)
 
 
-def _spread_out(sums: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """At most `MOST_GPUS`, taken evenly from the idlest to the busiest."""
-    present = set(sums["metric"].unique())
-    main = next(metric for metric in metrics if metric in present)
-    totals = sums[sums["metric"] == main].groupby(["node", "gpu"])[["sum", "count"]].sum()
-    if len(totals) <= MOST_GPUS and len(sums.groupby(["node", "gpu"])) <= MOST_GPUS:
-        return sums
-    ranked = (totals["sum"] / totals["count"]).sort_values(kind="stable").index
-    kept = ranked[np.unique(np.linspace(0, len(ranked) - 1, MOST_GPUS).round().astype(int))]
-    return sums[pd.MultiIndex.from_frame(sums[["node", "gpu"]]).isin(kept)]
+def _spread_out(gpus: pd.DataFrame) -> pd.Index:
+    """At most `MOST_GPUS` of each attempt, taken evenly from the idlest to the busiest."""
+    gpus = gpus.dropna(subset=gpus.columns.drop(GPU), how="all")
+    kept = gpus.groupby("attempt")["gpu"].transform("size") <= MOST_GPUS
+    for _, wide in gpus[~kept].groupby("attempt"):
+        means = wide.drop(columns=GPU).dropna(axis=1, how="all").iloc[:, 0]
+        ranked = means.dropna().sort_values(kind="stable").index
+        kept[ranked[np.linspace(0, len(ranked) - 1, MOST_GPUS).round().astype(int)]] = True
+    return pd.MultiIndex.from_frame(gpus.loc[kept, GPU])
 
 
 def _rows(sums: pd.DataFrame, job: Spec, step_s: float) -> Iterator[tuple[Any, ...]]:
@@ -81,29 +84,28 @@ def _rows(sums: pd.DataFrame, job: Spec, step_s: float) -> Iterator[tuple[Any, .
 
 def timelines(
     plans: Iterable[Spec],
-    chosen: set[str],
+    gpus: pd.DataFrame,
     metrics: Sequence[str],
     batches: Callable[[Spec], Iterable[Any]],
 ) -> pd.DataFrame:
-    """A row for each chosen attempt, metric and GPU. `first_s` counts from the job's start.
+    """A row for each attempt, metric and shown GPU. `first_s` counts from the job's start.
 
-    `batches` gives a plan's traces. Each day is read once, and only one batch is held at a time.
+    `gpus` has the chosen attempts' rows of `read_gpus`, and `batches` gives a plan's traces. Each
+    day is read once. Only one batch is held at a time, beside the steps of the shown GPUs.
     """
     steps: dict[int, float] = {}
-    pieces, attempts = defaultdict(list), []
-    for day in _days(plans, chosen):
+    pieces, attempts, shown = defaultdict(list), [], _spread_out(gpus)
+    for day in _days(plans, set(gpus["attempt"].unique())):
         attempts = day["attempts"]
         for traces in batches(day):
             steps = _steps_s(traces, metrics) | steps
             for metric in traces.values.keys() & set(metrics):
-                for owner, sums in _sums(traces, metric, steps).groupby("owner"):
+                for owner, sums in _sums(traces, metric, steps, shown).groupby("owner"):
                     pieces[owner].append(sums)
             del traces
     rows = [
         row
         for owner in sorted(pieces)
-        for row in _rows(
-            _spread_out(pd.concat(pieces[owner]), metrics), attempts[owner], steps[owner]
-        )
+        for row in _rows(pd.concat(pieces[owner]), attempts[owner], steps[owner])
     ]
     return pd.DataFrame(rows, columns=COLUMNS)

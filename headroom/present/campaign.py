@@ -9,15 +9,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from headroom.present.figure import BLUE, GREY, ORANGE, VERMILION, Drawing, notice, panels
-from headroom.present.wording import by_application, conclusion
+from headroom.present.figure import BLUE, FAINT, GREY, ORANGE, VERMILION, Drawing, notice, panels
+from headroom.present.wording import amount, by_application, conclusion, counted, percent, priced
 
 SHOWN = 8
 CAUSES = {
     "own_values": (BLUE, "Its own values"),
     "missing_values": (VERMILION, "Its missing values"),
     "counter_set": (ORANGE, "Its counter set"),
-    "unimportant": ("#BBBBBB", "Unimportant"),
+    "unimportant": (FAINT, "Unimportant"),
 }
 
 
@@ -28,22 +28,15 @@ def _score(table: pd.DataFrame) -> tuple[str, str]:
     return "median_abs_error", "Median absolute error"
 
 
-def _amount(value: float) -> str:
-    if pd.isna(value):
-        return "an unknown number of"
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-
-
 def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     first, last = steps.iloc[0], steps.iloc[-1]
     column, words = _score(steps)
-    cost, direct, unit = steps["core_hours"], first["direct_core_hours"], "core-hours"
-    if pd.isna(direct):
-        cost, direct, unit = steps["hours"] * 3600, first["direct_hours"] * 3600, "seconds"
+    _, direct, unit = priced(first)
+    cost = pd.Series([priced(rung)[0] for rung in steps.itertuples()])
     y, colour = np.arange(len(steps)), VERMILION if first["circular"] else BLUE
     bars = left.barh(y, cost.fillna(0), 0.6, color=colour)
     labels = [
-        f"{_amount(n)} run{'s' * (n != 1)}" + ", time unknown" * bool(pd.isna(own))
+        counted(n, "run") + ", time unknown" * bool(pd.isna(own))
         for n, own in zip(steps["runs"], cost, strict=True)
     ]
     left.bar_label(bars, labels, padding=3)
@@ -60,11 +53,10 @@ def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     widest = np.nanmax([*steps[column], first["noise_floor"], floor + 1e-3]) - floor
     right.set(xlabel=words, xlim=(floor, floor + 1.1 * widest))
     right.xaxis.set_major_locator(MaxNLocator(5))
-    gaps = f" Only {last['complete']:.0%} of the configurations have all of its counters."
+    gaps = f" Only {percent(last['complete'])} of the configurations have all of its counters."
     return (
-        f" The last rung of {first['task']} takes {_amount(cost.iloc[-1])} {unit} in "
-        f"{_amount(last['runs'])} run{'s' * int(last['runs'] != 1)}, against {_amount(direct)} "
-        "for running what it predicts."
+        f" The last rung of {first['task']} takes {amount(cost.iloc[-1])} {unit} in "
+        f"{counted(last['runs'], 'run')}, against {amount(direct)} for running what it predicts."
     ) + gaps * bool(last["complete"] < 1)
 
 

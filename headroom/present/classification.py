@@ -69,7 +69,7 @@ def _sentences(forests: pd.DataFrame, tests: pd.DataFrame) -> str:
         score, first = some.set_index("split")["balanced_accuracy"], some.iloc[0]
         test = tests[(tests["rung"] == variant) & (tests["baseline_model"] == "majority")].iloc[0]
         text += (
-            f" On {first['n']:,} {first['device'].upper()} runs, {VARIANTS[str(variant)]}, the "
+            f" On {first['n']:,.0f} {first['device'].upper()} runs, {VARIANTS[str(variant)]}, the "
             f"forest's balanced accuracy is {score['application']:.2f} on held-out applications; "
             f"a random split would have claimed {score['random']:.2f}. "
         ) + conclusion(test, "In squared error it", "the majority class", first["applications"])

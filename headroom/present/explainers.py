@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from headroom.present.classification import VARIANTS, why_not
-from headroom.present.explanations import CAUTION, SHOWN, short
+from headroom.present.explanations import SHOWN, short
 from headroom.present.figure import BLUE, GREEN, GREY, Drawing, notice, panels, say
-from headroom.present.wording import by_application, conclusion
+from headroom.present.wording import NO_CAUSE, by_application, conclusion, counted, percent
 
 METHODS = {
     "shap": ("SHAP", BLUE, "-"),
@@ -16,7 +16,11 @@ METHODS = {
     "random": ("Random", GREY, ":"),
 }
 COLOURS = [colour for _, colour, _ in METHODS.values()]
-FAMILIES = {"deletion": "By deletion", "stability": "In stability"}
+FAMILIES = {
+    "deletion": "By deletion",
+    "stability": "In stability",
+    "agreement": "In agreement with SHAP",
+}
 
 
 def _draw_run(row: list[Axes], run: pd.DataFrame) -> str:
@@ -38,8 +42,8 @@ def _draw_run(row: list[Axes], run: pd.DataFrame) -> str:
     row[0].set_title(f"Held out: {first['row'][:80]}\nSHAP")
     return (
         f" Above: {first['row']}, which is {'efficient' if first['efficient'] else 'inefficient'}; "
-        f"the forest {VARIANTS[first['variant']]}, which never saw its application, gives it a "
-        f"{first['probability']:.0%} chance of being efficient."
+        f"the forest {VARIANTS[first['variant']]}, which never saw its application, puts its "
+        f"chance of being efficient at {percent(first['probability'])}."
     )
 
 
@@ -72,17 +76,15 @@ def _draw_judged(
 
 def _sentences(scores: pd.DataFrame, tests: pd.DataFrame) -> str:
     first = scores.iloc[0]
-    text = f" Below: {first['n']} held-out runs under {first['seeds']} seeds."
+    text = f" Below: {counted(first['n'], 'held-out run')} under {counted(first['seeds'], 'seed')}."
     for test in by_application(tests).itertuples():
-        if test.family in FAMILIES:
-            subject, chance = f"{FAMILIES[test.family]}, {METHODS[test.model][0]}", "chance"
-        else:
-            subject, chance = "In agreement with SHAP, LIME", "chance"
-        text += " " + conclusion(test, subject, chance, first["applications"])
+        subject = f"{FAMILIES[test.family]}, {METHODS[test.model][0]}"
+        text += " " + conclusion(test, subject, "chance", first["applications"])
     return text
 
 
 def explainers(dataset: str, *tables: pd.DataFrame) -> Drawing:
+    """`tables` are those that the loop below names, and then the classifiers' scores."""
     title = f"SHAP, LIME and a random baseline on {dataset}"
     *judged, classifiers = tables
     devices = list(judged[1]["device"].unique())
@@ -100,4 +102,4 @@ def explainers(dataset: str, *tables: pd.DataFrame) -> Drawing:
         caption += _draw_run(grid[2 * i], runs[runs["shown"].astype(bool)])
         _draw_judged(grid[2 * i + 1], scores, curves, agreement)
         caption += _sentences(scores, tests)
-    return Drawing(figure, f"{caption} {CAUTION}")
+    return Drawing(figure, f"{caption} {NO_CAUSE}")

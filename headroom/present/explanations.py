@@ -5,16 +5,15 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from headroom.present.classification import VARIANTS, why_not
-from headroom.present.figure import BLUE, Drawing, notice, panels
+from headroom.present.figure import BLUE, FAINT, Drawing, notice, panels
+from headroom.present.wording import NO_CAUSE
 
 SHOWN = 8
-FAINT = "#BBBBBB"
 METHODS = {
     "shap": "Mean |SHAP value|",
     "permutation": "Rise in squared error, permuted",
     "impurity": "Share of impurity removed",
 }
-CAUTION = "This describes the model, and proves no cause."
 
 
 def short(feature: str) -> str:
@@ -74,4 +73,4 @@ def explanations(
     ]
     figure.legend(handles=handles, loc="outside upper right", ncols=2)
     floor = "The floor is the most that any feature reached when permuted among applications."
-    return Drawing(figure, f"{caption} {floor} {CAUTION}")
+    return Drawing(figure, f"{caption} {floor} {NO_CAUSE}")

@@ -2,23 +2,21 @@
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from PIL import Image
 
 from headroom.core.files import PathLike, replacing, write_text
-from headroom.present.wording import SYNTHETIC
+from headroom.present.wording import NOTICE, SYNTHETIC, marked
 
 STYLE = Path(__file__).with_name("headroom.mplstyle")
 BLUE, VERMILION, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#767676"
+FAINT = "#BBBBBB"
 WIDTH = 9.0
-# The `Comment` of a PNG that only says why there is no chart.
-NOTICE = "notice"
 
 
 @dataclass(frozen=True)
@@ -49,18 +47,15 @@ def notice(title: str, sentence: str) -> Drawing:
     return Drawing(figure, f"{title}. {sentence}", is_notice=True)
 
 
-def write_caption(caption: str, path: PathLike, synthetic: bool) -> None:
-    write_text(f"{SYNTHETIC} " * synthetic + caption + "\n", path)
-
-
 def finished(draw: Callable[[], Drawing], synthetic: bool) -> Drawing:
     """Draw in the house style, with the mark of synthetic data."""
     with matplotlib.style.context(["default", STYLE]):
         drawing = draw()
         if synthetic:
             drawing.figure.supxlabel(SYNTHETIC, color=VERMILION, weight="bold", size=9)
-        drawing.figure.draw_without_rendering()  # One pass of the layout can clip a label.
-    return drawing
+        if layout := drawing.figure.get_layout_engine():
+            layout.execute(drawing.figure)  # Saving lays it out again; one pass can clip a label.
+    return replace(drawing, caption=marked(drawing.caption, synthetic))
 
 
 def save(
@@ -74,14 +69,10 @@ def save(
     drawing = finished(draw, synthetic)
     of_png = {"Software": None, "Comment": NOTICE if drawing.is_notice else None}
     with matplotlib.style.context(["default", STYLE]):
-        for path, metadata in ((png, of_png), (pdf, {"CreationDate": None})):
-            with replacing(path) as partial:
-                drawing.figure.savefig(partial, metadata=metadata)
+        with replacing(png) as partial:
+            drawing.figure.savefig(partial, metadata=of_png)
+        drawing.figure.set_layout_engine("none")  # The PDF keeps that layout, which saves a pass.
+        with replacing(pdf) as partial:
+            drawing.figure.savefig(partial, metadata={"CreationDate": None})
     if caption:
-        write_caption(drawing.caption, caption, synthetic)
-
-
-def is_notice(png: PathLike) -> bool:
-    """Whether a saved figure is a `notice`, which a page can put as text."""
-    with Image.open(png) as image:
-        return image.info.get("Comment") == NOTICE
+        write_text(f"{drawing.caption}\n", caption)

@@ -24,6 +24,7 @@ from headroom.present.figure import (
 from headroom.present.wording import (
     METRIC_NAMES,
     by_application,
+    counted,
     lacking,
     p_value,
     percent,
@@ -54,10 +55,8 @@ Measures = Mapping[str, tuple[str, str]]
 def _main_interval(table: pd.DataFrame) -> tuple[float, str]:
     """The interval with the most allocation, and what to say of it: intervals are never pooled."""
     totals = table.groupby("interval_s")["allocation_share"].sum()
-    others = f" Jobs at {len(totals) - 1} other intervals are in the tables only." * (
-        len(totals) > 1
-    )
-    return totals.idxmax(), f"Sampled every {totals.idxmax():g} s.{others}"
+    others = f" Jobs at {counted(len(totals) - 1, 'other interval')} are in the tables only."
+    return totals.idxmax(), f"Sampled every {totals.idxmax():g} s." + others * (len(totals) > 1)
 
 
 def _draw_distribution(cdf: Axes, pdf: Axes, jobs: pd.DataFrame, measures: Measures) -> None:
@@ -96,8 +95,8 @@ def _distributions(title: str, table: pd.DataFrame, measures: Measures) -> Drawi
     for (cdf, pdf), metric in zip(grid, metrics, strict=True):
         jobs, name = table[table["metric"] == metric], sentence_case(METRIC_NAMES[metric])
         _draw_distribution(cdf, pdf, jobs, measures)
-        rests_on = percent(jobs["allocation_share"].sum())
-        cdf.set_title(f"{name}: {len(jobs):,} jobs, {rests_on} of GPU-hours")
+        rests_on = percent(jobs["allocation_share"].sum(min_count=1))
+        cdf.set_title(f"{name}: {counted(len(jobs), 'job')}, {rests_on} of GPU-hours")
     lines = {label: Line2D([], [], color=colour) for label, colour in measures.values()}
     for weighting, style in STYLES.items():
         lines[f"By {weighting.replace('_', ' ')}"] = Line2D([], [], color=GREY, linestyle=style)
@@ -109,11 +108,11 @@ def _medians(summary: pd.DataFrame, metric: str | None, measure: str, words: str
     rows = summary[(summary["metric"] == metric) & (summary["measure"] == measure)]
     if rows.empty:
         return ""
-    by_jobs, by_hours = (row for row in rows.itertuples())
+    by_jobs, by_hours = rows.itertuples()
+    weighted = f" and {by_hours.median:.2f} by node hours" * bool(by_hours.jobs)
     return (
-        f" For {METRIC_NAMES[str(metric)]}, {words} has the median {by_jobs.median:.2f} by jobs "
-        f"and {by_hours.median:.2f} by node hours ({by_jobs.jobs:,} measured, "
-        f"{percent(by_jobs.allocation_share)} of GPU-hours)."
+        f" For {METRIC_NAMES[str(metric)]}, {words} has the median {by_jobs.median:.2f} by jobs"
+        f"{weighted} ({by_jobs.jobs:,} measured, {percent(by_jobs.allocation_share)} of GPU-hours)."
     )
 
 
@@ -124,7 +123,7 @@ def _shown(table: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
 
 def temporal(dataset: str, table: pd.DataFrame, summary: pd.DataFrame) -> Drawing:
     """`table` has each job's imbalance with its weights."""
-    title, none = f"Imbalance over time on {dataset}", "three samples on a working GPU"
+    title, none = f"Imbalance over time on {dataset}", "three timed samples on a working GPU"
     table = _shown(table, ["temporal"])
     if table.empty:
         return notice(title, lacking(none))

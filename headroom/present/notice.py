@@ -8,16 +8,21 @@ from urllib.parse import quote
 import pandas as pd
 from tabulate import tabulate
 
-from headroom.present.wording import METRIC_NAMES, SYNTHETIC, percent
+from headroom.present.wording import METRIC_NAMES, SYNTHETIC, exact_percent, percent
 
 
-def file_name(user: str) -> str:
+def file_name(user: str, suffix: str = ".txt") -> str:
     """A name that is one user's alone, and cannot leave the folder."""
-    return re.sub(r"^\.", "%2E", quote(user, safe="")) + ".txt"
+    return re.sub(r"^\.", "%2E", quote(user, safe="")) + suffix
 
 
 def _one_line(text: Any) -> str:
     return "" if pd.isna(text) else "".join(c if c.isprintable() else " " for c in str(text))
+
+
+def _under(mean: float, threshold: float) -> str:
+    """With enough digits that the mean does not round up to the threshold."""
+    return percent(mean, next((n for n in range(1, 9) if round(mean, n + 2) < threshold), 9))
 
 
 def draft(notice: Any, jobs: pd.DataFrame, shown: int, synthetic: bool) -> str:
@@ -43,11 +48,11 @@ def draft(notice: Any, jobs: pd.DataFrame, shown: int, synthetic: bool) -> str:
         f" It leaves out {notice.gpu_hours_left_out:,.1f} GPU-hours of jobs that are exempt or "
         "need the GPU's memory."
     ) * bool(notice.gpu_hours_left_out > 0)
+    first, second = (_under(mean, notice.threshold) for mean in (notice.previous_mean, notice.mean))
     finding = (
-        f"Your GPU jobs had a mean {metric} of {percent(notice.previous_mean, 1)} in week "
-        f"{notice.previous_week} and {percent(notice.mean, 1)} in week {notice.week}, both under "
-        f"the {percent(notice.threshold)} that we aim for. This rests on "
-        f"{notice.measured_gpu_hours:,.1f} measured GPU-hours, which is "
+        f"Your GPU jobs had a mean {metric} of {first} in week {notice.previous_week} and {second} "
+        f"in week {notice.week}, both under the {exact_percent(notice.threshold)} that we aim for. "
+        f"This rests on {notice.measured_gpu_hours:,.1f} measured GPU-hours, which is "
         f"{percent(notice.allocation_share)} of what those jobs held.{left_out} Your jobs fell "
         f"short of that aim by {jobs['critical_gpu_hours'].sum():,.1f} GPU-hours{worth}, most of "
         "all these:"

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from headroom.present.figure import BLUE, GREY, VERMILION, Drawing, notice, panels, say
-from headroom.present.wording import percent
+from headroom.present.wording import is_or_are, percent
 
 CLASSES: dict[str, dict[str, Any]] = {
     "Efficient": {"marker": "o", "color": BLUE},
@@ -65,7 +65,7 @@ def _sentence(machine: str, rows: pd.DataFrame) -> str:
     at_least = "at least " * bool(rows["lower_bound"].any())
     marked = rows["peaks_from_data"].dropna()
     return (
-        f" On {machine}, {efficient:,} of {len(rows):,} are efficient"
+        f" On {machine}, {efficient:,} of {len(rows):,} {is_or_are(efficient)} efficient"
         + f" and {unknown:,} unknown" * bool(unknown)
         + f"; the median reaches {at_least}{percent(rows['fraction_of_roof'].median())} of its roof"
         + (f" (taken from the data: {marked.iloc[0]})." if len(marked) else ".")
@@ -105,9 +105,9 @@ def roofline(dataset: str, table: pd.DataFrame) -> Drawing:
         caption += " Each run is judged by the roof of what it held; lines are the least and most."
     if hidden := int((~placed | ~table["machine"].isin(machines)).sum()):
         caption += (
-            f" {hidden:,} are in the table only: their intensity is unknown or under "
-            f"{LEAST_INTENSITY}"
-            + ", or their machine is rare" * (table["machine"].nunique() > MOST_PANELS)
+            f" {hidden:,} {is_or_are(hidden)} in the table only, with an intensity that is unknown "
+            f"or under {LEAST_INTENSITY}"
+            + ", or on a rare machine" * (table["machine"].nunique() > MOST_PANELS)
             + "."
         )
     return Drawing(figure, caption)

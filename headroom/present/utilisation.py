@@ -9,7 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from headroom.present.figure import BLUE, GREEN, GREY, VERMILION, Drawing, notice, panels, say
-from headroom.present.wording import METRIC_NAMES, lacking, percent, sentence_case
+from headroom.present.wording import (
+    METRIC_NAMES,
+    counted,
+    exact_percent,
+    lacking,
+    percent,
+    sentence_case,
+)
 
 MARKS = {
     "gpu_util": (BLUE, "o"),
@@ -45,14 +52,15 @@ def utilisation(dataset: str, distribution: pd.DataFrame, headline: pd.DataFrame
         if bins["jobs"].any():
             _histogram(axes, bins)
             rests_on = percent(bins["allocation_share"].iloc[0])
-            axes.set_title(f"{bins['jobs'].sum():,} jobs, {rests_on} of GPU-hours", color=GREY)
+            jobs = counted(bins["jobs"].sum(), "job")
+            axes.set_title(f"{jobs}, {rests_on} of GPU-hours", color=GREY)
             axes.set_xlabel(f"A job's {name}")
         else:
             say(axes, lacking(name))
     findings = [
-        f"{sentence_case(row.finding)}: {percent(row.share_of_jobs)} of {row.jobs_measured:,} jobs "
-        f"and {percent(row.share_of_node_hours)} of their node hours, from samples of "
-        f"{percent(row.allocation_share)} of the allocated GPU-hours."
+        f"{sentence_case(row.finding)}: {percent(row.share_of_jobs)} of "
+        f"{counted(row.jobs_measured, 'job')} and {percent(row.share_of_node_hours)} of their node "
+        f"hours, from samples of {percent(row.allocation_share)} of the allocated GPU-hours."
         if row.jobs_measured
         else f"{sentence_case(row.finding)}: unknown, as that peak was not measured."
         for row in headline.itertuples()
@@ -70,8 +78,8 @@ def _draw_users(axes: Axes, users: pd.DataFrame, threshold: float) -> None:
         axes.plot(means[metric], rows, MARKS[metric][1], color=MARKS[metric][0], clip_on=False)
     axes.axvline(threshold, color="black", linewidth=0.8, linestyle="--")
     axes.set_yticks(rows, means.index.str[:24], size=8)
-    axes.set(xlim=(0, 1), title=f"The {len(means)} users with the most GPU-hours")
-    axes.set_xlabel(f"Overall mean (dashed: the threshold, {percent(threshold)})")
+    axes.set(xlim=(0, 1), title=f"The {counted(len(means), 'user')} with the most GPU-hours")
+    axes.set_xlabel(f"Overall mean (dashed: the threshold, {exact_percent(threshold)})")
 
 
 def flagged_users(
@@ -97,9 +105,9 @@ def flagged_users(
     for axes in (left, right):
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     counts = [
-        f"{row.users_flagged} of {row.users_measured} by {METRIC_NAMES[row.metric]} (measured for "
-        f"{percent(row.allocation_share)} of GPU-hours)"
+        f"{row.users_flagged:,} of {row.users_measured:,} by {METRIC_NAMES[row.metric]} (measured "
+        f"for {percent(row.allocation_share)} of GPU-hours)"
         for row in overall[np.isclose(overall["threshold"], threshold)].itertuples()
     ]
-    caption = f"{title}. Users whose allocation-weighted mean is under {percent(threshold)}: "
-    return Drawing(figure, caption + "; ".join(counts) + ".")
+    flagged = f"Users whose allocation-weighted mean is under {exact_percent(threshold)}"
+    return Drawing(figure, f"{title}. {flagged}: {'; '.join(counts)}.")

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 SYNTHETIC = "Synthetic data: not evidence about any real machine."
+NO_CAUSE = "This describes the model, and proves no cause."
+# The `Comment` of a PNG that only says why there is no chart, which a page can put as text.
+NOTICE = "notice"
 METRIC_NAMES = {
     "gpu_util": "utilisation",
     "gpu_mem_util": "memory use",
@@ -15,6 +18,10 @@ METRIC_NAMES = {
     "sm_occupancy": "SM occupancy",
     "dram_active": "DRAM activity",
 }
+
+
+def marked(caption: str, synthetic: bool) -> str:
+    return f"{SYNTHETIC} " * synthetic + caption
 
 
 def sentence_case(text: str) -> str:
@@ -35,6 +42,11 @@ def percent(share: float, digits: int = 0) -> str:
     )
 
 
+def exact_percent(share: float) -> str:
+    """A setting, such as a threshold, with all its digits."""
+    return f"{100 * share:g}%"
+
+
 def lacking(what: str) -> str:
     return f"No job has {what}. tables/gaps.csv names the fields to export."
 
@@ -50,27 +62,39 @@ def p_value(p: float) -> str:
 
 def conclusion(test: Any, subject: str, baseline: str, applications: int) -> str:
     """One comparison in words. A null result is worded as one."""
-    evidence = (
-        f"{test.improved} of {applications} applications improve, Holm {p_value(test.p_holm)}"
-    )
+    of_all = counted(applications, "application")
+    evidence = f"{amount(test.improved)} of {of_all} improve, Holm {p_value(test.p_holm)}"
     return {
         "better": f"{subject} beats {baseline} ({evidence}).",
         "worse": f"{subject} does worse than {baseline} ({evidence}).",
         "unclear": f"{subject} is not shown to differ from {baseline} ({evidence}).",
-        "untestable": f"{subject} cannot be tested against {baseline}: {applications} "
-        "applications are too few for any result to reach significance.",
+        "untestable": f"{subject} cannot be tested against {baseline}: {of_all} "
+        f"{is_or_are(applications)} too few for any result to reach significance.",
     }[test.verdict]
 
 
 def amount(value: float) -> str:
     """A quantity to the unit, or to two digits where it is small."""
+    if pd.isna(value):
+        return "an unknown number of"
     if abs(value) >= 10:
         return f"{value:,.0f}"
     return np.format_float_positional(value, 2, fractional=False, trim="-")
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'s' * int(count != 1)}"
+    return f"{amount(count)} {noun}{'s' * int(count != 1)}"
+
+
+def is_or_are(count: float) -> str:
+    return "is" if count == 1 else "are"
+
+
+def priced(rung: Any) -> tuple[float, float, str]:
+    """A row of price.csv: its cost, that of running what it predicts, and their unit."""
+    if pd.isna(rung.direct_core_hours):
+        return rung.hours * 3600, rung.direct_hours * 3600, "seconds"
+    return rung.core_hours, rung.direct_core_hours, "core-hours"
 
 
 def listed(names: Iterable[str]) -> str:

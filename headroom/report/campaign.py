@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from headroom.present.wording import amount, counted, listed, percent
+from headroom.present.wording import amount, counted, listed, percent, priced
 from headroom.report.comparisons import model_name
 from headroom.report.finding import Finding, Strength, in_tasks
 from headroom.report.results import Results
@@ -46,9 +46,7 @@ def _prices(results: Results) -> Iterator[Finding]:
     price, lines = results["price"], {}
     last = price[(price["model"] != "constant") & (price["measures"] == "reference")]
     for row in last[(last["rung"] == "full") & ~last["circular"].astype(bool)].itertuples():
-        cost, direct, unit = row.core_hours, row.direct_core_hours, "core-hours"
-        if pd.isna(direct):
-            cost, direct, unit = row.hours * 3600, row.direct_hours * 3600, "seconds"
+        cost, direct, unit = priced(row)
         if pd.notna(cost) and pd.notna(direct):
             line = f"{row.task}: {amount(cost)} {unit} an application, against {amount(direct)}."
             line += (

@@ -1,7 +1,8 @@
 # How the report shows each figure and table. One that is not here is shown under its file's name.
 #
 # title, about    The heading, and what a row is
-# needs           Analyses of gaps.csv. With all of them missing, the report says what to export
+# needs           Analyses of gaps.csv. If one is missing and the table has no data, the report says what to export
+# known           A column that is empty throughout when the table has rows but no data
 # empty           What to say of a table with no row
 # rows, columns   A query and the columns to show; `which` puts the query and the order in words
 # largest         The column to sort by, falling
@@ -47,8 +48,9 @@ tables:
       [cluster, account, user, jobs, allocated_gpu_hours, used_gpu_hours, acceptable_idle_gpu_hours,
        critical_waste_gpu_hours, no_data_gpu_hours, allocated_rgu_hours, critical_waste_cost]
     needs: [ledger by user]
-  waste_by_account: {<<: *owner, title: Waste by account, needs: [ledger by account]}
-  waste_by_cluster: {<<: *owner, title: Waste by cluster, needs: [ledger by cluster]}
+    known: user
+  waste_by_account: {<<: *owner, title: Waste by account, needs: [ledger by account], known: account}
+  waste_by_cluster: {<<: *owner, title: Waste by cluster, needs: [ledger by cluster], known: cluster}
   waste_by_month: &period
     title: Waste by month
     about: The allocation, and its four parts.
@@ -56,7 +58,7 @@ tables:
     which: by execution time
     columns: *ledger
   waste_by_day: {<<: *period, title: Waste by day}
-  occupancy_bands: {title: Bands of occupancy, about: The jobs in each band of mean SM occupancy., needs: [occupancy bands]}
+  occupancy_bands: {title: Bands of occupancy, about: The jobs in each band of mean SM occupancy., needs: [occupancy bands], known: share_of_jobs}
   notices:
     title: Notices
     about: A user's two weeks running under the threshold.
@@ -66,10 +68,12 @@ tables:
     title: Idle time
     about: The GPU-hours lost in each way. The kinds overlap, so do not add them.
     needs: *sampled
+    known: share_of_jobs
   utilisation:
     title: Peak utilisation and memory
     about: Two headline shares, with Perlmutter's published values as a citation.
     needs: [peak utilisation, GPU memory use]
+    known: share_of_jobs
   efficiency:
     title: Efficiency of jobs
     about: Each quantity over the jobs, counted by jobs and by node hours.
@@ -93,7 +97,6 @@ tables:
     rows: unit == 'application'
     which: by application
     columns: [metric, rung, jobs, observed_gap, shuffled_gap, n, p_holm, finding]
-    needs: *sampled
     empty: No job has samples from several nodes with two or more GPUs each.
   imbalance_correlation:
     title: Correlations of imbalance
@@ -109,6 +112,7 @@ tables:
     rows: jobs > 0
     which: that hold a job
     needs: [mean utilisation, peak utilisation, GPU memory use]
+    known: share_of_jobs
   jobs:
     title: Jobs
     about: An attempt of a job.

@@ -5,7 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from headroom.present.wording import amount, by_application, counted, listed, percent
+from headroom.present.wording import (
+    NO_CAUSE,
+    amount,
+    by_application,
+    counted,
+    exact_percent,
+    listed,
+    percent,
+)
 from headroom.report.comparisons import VERBS, tally, tested
 from headroom.report.finding import Finding, Strength
 from headroom.report.results import Results
@@ -34,7 +42,6 @@ FOR_A_ROOF = {
     "fleet": "Export DCGM's fields 1004 to 1008: tensor, DRAM, FP64, FP32 and FP16 activity.",
     "campaign": "Count flops and memory traffic, as LIKWID's group MEM_DP does.",
 }
-NO_CAUSE = "This describes the model, and proves no cause."
 
 
 def _noun(results: Results) -> str:
@@ -70,8 +77,8 @@ def _roofline(results: Results) -> Iterator[Finding]:
     share, unknown = results.settings["diagnosis"]["efficient_at"], table["unknown"].sum()
     sentence = (
         f"Of {counted(table['n'].sum(), noun)} on the roofline, {table['efficient'].sum():,} can "
-        f"be shown to reach {percent(share)} of the roof and {table['inefficient'].sum():,} to "
-        "fall short"
+        f"be shown to reach {exact_percent(share)} of the roof and {table['inefficient'].sum():,} "
+        "to fall short"
     ) + (f"; for {unknown:,} the counters cannot tell." if unknown else ".")
     lines = tuple(
         f"{row.machine}: {row.efficient:,} of {row.n:,}; the median reaches "

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from PIL import Image
 
 from headroom.core.files import read_yaml
-from headroom.present.figure import is_notice
 from headroom.present.typeset import cell_text
-from headroom.present.wording import SYNTHETIC, counted, listed, sentence_case
+from headroom.present.wording import NOTICE, SYNTHETIC, counted, listed, sentence_case
 from headroom.report.results import Results
 from headroom.settings.outputs import TASK_FIGURES
 
@@ -57,23 +57,23 @@ def table_entry(name: str) -> dict[str, Any]:
     return {"title": _spelt_out(name), "about": ""} | catalogue()["tables"].get(name, {})
 
 
-def _lacking(results: Results, entry: Mapping[str, Any], every: bool) -> str:
-    """What to export, if any of the entry's analyses is missing, or `every` one is."""
-    if "needs" not in entry or "gaps" not in results.tables:
-        return ""
-    gaps = results["gaps"][results["gaps"]["analysis"].isin(entry["needs"])]
-    missing = gaps[gaps["status"] == "missing"]
-    if missing.empty or (every and len(missing) < len(gaps)):
-        return ""
-    return f"To collect what is missing, add {'; and '.join(missing['needs'].unique())}."
+def _lacking(results: Results, entry: Mapping[str, Any]) -> tuple[list[str], str]:
+    """The entry's analyses that are missing, and what to export for them."""
+    if "needs" not in entry:
+        return [], ""
+    missing = results["gaps"].query("status == 'missing'")
+    missing = missing[missing["analysis"].isin(entry["needs"])]
+    cure = f"To collect what is missing, add {'; and '.join(missing['needs'].unique())}."
+    return list(missing["analysis"]), cure if len(missing) else ""
 
 
 def figure(results: Results, name: str) -> Exhibit:
     entry, file = figure_entry(name, results.settings), f"figures/{name}.png"
     caption = results.path(f"figures/{name}.txt").read_text(encoding="utf-8").strip()
-    cure = _lacking(results, entry, every=False)
-    if not is_notice(results.path(file)):
-        return Exhibit(name, file, entry["title"], f"{caption} {cure}".strip())
+    _, cure = _lacking(results, entry)
+    with Image.open(results.path(file)) as image:
+        if image.info.get("Comment") != NOTICE:
+            return Exhibit(name, file, entry["title"], f"{caption} {cure}".strip())
     reason = caption.removeprefix(SYNTHETIC).partition(". ")[2]
     if cure:  # The page names the fields itself.
         reason = re.sub(r"(; see|\.) tables/gaps\.csv.*", ".", reason)
@@ -104,11 +104,9 @@ def _chosen(whole: pd.DataFrame, entry: Mapping[str, Any]) -> tuple[pd.DataFrame
 def table(results: Results, name: str) -> Exhibit:
     entry, whole = table_entry(name), results[name].drop(columns="synthetic", errors="ignore")
     labels = (name, f"tables/{name}.csv", entry["title"], entry["about"])
-    if cure := _lacking(results, entry, every=not whole.empty):
-        analyses = set(results["gaps"].query("status == 'missing'")["analysis"])
-        lacked = listed(each for each in entry["needs"] if each in analyses)
-        if whole.empty or not name.startswith("imbalance"):  # Other metrics have imbalance too.
-            return Exhibit(*labels, instead=f"The exports have nothing for {lacked}. {cure}")
+    lacked, cure = _lacking(results, entry)
+    if lacked and (whole.empty or ("known" in entry and whole[entry["known"]].isna().all())):
+        return Exhibit(*labels, instead=f"The exports lack the data for {listed(lacked)}. {cure}")
     if whole.empty:
         return Exhibit(*labels, instead=entry.get("empty", "It has no row."))
     rows, extent = _chosen(whole, entry)

@@ -50,10 +50,12 @@ def input_rows(results: Results) -> str:
 
 def _fleet_limits(results: Results) -> Iterator[str]:
     partial = results["gaps"].query("status == 'partial'")
-    for share, rows in partial.groupby(partial["allocation_share"].map(percent), sort=False):
+    shares = [partial[column].map(percent) for column in ("share_of_jobs", "allocation_share")]
+    for (of_jobs, of_allocation), rows in partial.groupby(shares, sort=False):
         yield (
-            f"Only {share} of the allocation has the data for: {'; '.join(rows['analysis'])}. The "
-            "rest is unknown, and never counted as zero. The table gaps.csv says what it needs."
+            f"The data covers {of_jobs} of the jobs and {of_allocation} of the known allocation "
+            f"for: {'; '.join(rows['analysis'])}. The rest is unknown, and never counted as zero. "
+            "The table gaps.csv says what it needs."
         )
     if (metric := results.settings["waste"]["metric"]) != "sm_occupancy":
         yield (

@@ -18,7 +18,6 @@ from headroom.report import waste
 from headroom.report.comparisons import tested
 from headroom.report.finding import Finding, Strength, count
 from headroom.report.results import Results
-from headroom.report.waste import totals
 
 IDLENESS = {
     "idle GPUs": "held an idle GPU (mean utilisation under 1%)",
@@ -43,7 +42,7 @@ SHUFFLED = {
 
 def scope(results: Results) -> str:
     """The ledger's jobs include those whose GPUs are unknown, which must not pass for GPU jobs."""
-    total = totals(results).fillna(0)
+    total = waste.totals(results).fillna(0)
     share = results["gaps"].set_index("analysis")["share_of_jobs"].fillna(0)["GPU-hours"]
     known = round(total["jobs"] * share)
     days, span = results["waste_by_day"].query("basis == 'execution'")["period"].dropna(), ""
@@ -104,7 +103,7 @@ def _medians(results: Results) -> Iterator[Finding]:
 
 
 def _energy(results: Results) -> Iterator[Finding]:
-    if pd.notna(energy := totals(results)["energy_kwh"]):
+    if pd.notna(energy := waste.totals(results)["energy_kwh"]):
         share = results["gaps"].set_index("analysis")["allocation_share"]["energy"]
         yield count(f"The GPUs drew {amount(energy)} kWh while they were measured.", "waste", share)
 
@@ -153,10 +152,10 @@ def _missing(results: Results) -> Iterator[Finding]:
     lines = {row.analysis: f"For {row.analysis}, add {row.needs}." for row in missing.itertuples()}
     if cure := lines.pop("waste and notices", None):
         metric = METRIC_NAMES[results.settings["waste"]["metric"]]
-        sentence = f"Waste is unknown, since no job has a reading of {metric}."
+        sentence = f"Waste is unknown, since no GPU time is covered by readings of {metric}."
         yield Finding(Strength.UNKNOWN, sentence, (cure,), "gaps")
     if lines:
-        sentence = f"The exports lack the fields for {len(lines)} of the fleet study's analyses."
+        sentence = f"The exports lack the data for {len(lines)} of the fleet study's analyses."
         yield Finding(Strength.UNKNOWN, sentence, tuple(lines.values()), "gaps")
 
 

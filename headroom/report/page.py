@@ -10,7 +10,7 @@ import yaml
 
 from headroom.core.files import PathLike, write_json, write_text
 from headroom.pages.render import render
-from headroom.present.wording import SYNTHETIC
+from headroom.present.wording import SYNTHETIC, marked
 from headroom.report import exhibits, findings
 from headroom.report.command import command, without_names
 from headroom.report.finding import Strength
@@ -78,10 +78,10 @@ def write_report(
 
 def _restructured(caption: str, rebuild: str, synthetic: bool) -> str:
     """Snakemake reads a caption as a template, then as reStructuredText. Neither may act on it."""
-    marked = f"{SYNTHETIC} " * synthetic + caption.removeprefix(SYNTHETIC).strip()
+    caption = marked(caption.removeprefix(SYNTHETIC).strip(), synthetic)
     one, other = (
         re.sub(r"[^\w ,.:/-]", lambda found: f"&#{ord(found[0])};", text)
-        for text in (marked, rebuild)
+        for text in (caption, rebuild)
     )
     return f".. raw:: html\n\n   <p>{one}</p><p>Rebuild it with <code>{other}</code></p>\n"
 

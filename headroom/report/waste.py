@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from headroom.present.wording import METRIC_NAMES, amount, counted, listed, percent
+from headroom.present.wording import METRIC_NAMES, amount, counted, exact_percent, listed, percent
 from headroom.report.finding import Finding, count
 from headroom.report.results import Results
 
@@ -19,12 +19,12 @@ def totals(results: Results) -> pd.Series:
 
 
 def _cost(total: pd.Series, price: float) -> str:
-    if pd.isna(total["critical_waste_cost"]):
-        return "Its cost is unknown, as the GPU models have no RGU value."
+    if not total["critical_waste_cost"] > 0:
+        return "Its cost is unknown, as its GPU models have no RGU value."
     unpriced = total["gpu_hours_without_rgu"]
     return (
         f"That is {amount(total['critical_waste_rgu_hours'])} RGU-hours, which cost "
-        f"{amount(total['critical_waste_cost'])} at the price of {price:,g} an RGU-year."
+        f"{amount(total['critical_waste_cost'])} at the price of {price:,.12g} an RGU-year."
     ) + f" Both leave out GPU models with no RGU value ({amount(unpriced)} GPU-hours)." * bool(
         unpriced > 0
     )
@@ -70,7 +70,7 @@ def _sensitivity(results: Results, threshold: float) -> Iterator[Finding]:
             f"{row.users_flagged:,} of {row.users_measured:,} by {METRIC_NAMES[row.metric]}"
             for row in rows.itertuples()
         )
-        sentence = f"Users with a mean under {100 * threshold:g}%: {counts}."
+        sentence = f"Users with a mean under {exact_percent(threshold)}: {counts}."
         yield count(sentence, "sensitivity", rows["allocation_share"].min())
 
 
@@ -81,7 +81,7 @@ def findings(results: Results) -> Iterator[Finding]:
     measured = allocated - total["no_data_gpu_hours"]
     if measured > 1e-9 * allocated:
         share, metric = measured / allocated, METRIC_NAMES[settings["metric"]]
-        under = f"under {100 * settings['threshold']:g}% {metric}"
+        under = f"under {exact_percent(settings['threshold'])} {metric}"
         used, critical = total["used_gpu_hours"], total["critical_waste_gpu_hours"]
         sentence = (
             f"By {metric}, jobs used {percent(used / measured)} of the measured GPU time: "

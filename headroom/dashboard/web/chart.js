@@ -100,7 +100,7 @@ function drawChart(view, ledger) {
       ? `Each job counts whole in the ${view.period} of its submission. `
       : `Each job is divided over the ${view.period}s in which it ran. `,
     element("span", { class: "screen-only" }, "Click a bar to focus the job table on it. "),
-    ...lacking.map((metric) => `For a line of ${facts.metric_names[metric]}, collect ${facts.fields[metric]}. `));
+    ...lacking.map((metric) => `For a line of ${facts.metric_names[metric]}, collect ${facts.needs[metric]}. `));
 
   const spare = Math.max(0, LEAST_SLOTS - periods.length) / 2 + 0.5;
   const axis = { fixedrange: true, automargin: true, zeroline: false };

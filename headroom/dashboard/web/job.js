@@ -70,7 +70,7 @@ function drawAdvice(job) {
 function whyNoGpus(job) {
   if (jobs.gpus[job] === 0 || jobs.elapsed_s[job] === 0) return "This job did not run on a GPU.";
   if (jobs.sampled[job]) return "This page holds no activity of this job's single GPUs. features.parquet has what was sampled, and dashboard.max_gpus in the config makes room for more here.";
-  return `This job has no samples of single GPUs. Collect ${facts.fields.gpu_util} for each GPU, and list the files under telemetry in the config.`;
+  return `This job has no samples that are known to be of its own GPUs. Collect ${facts.fields.gpu_util} for each GPU, and list the files under telemetry in the config.`;
 }
 
 function drawGpus(job, gpus, hasTimeline) {

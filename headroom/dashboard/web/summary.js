@@ -2,6 +2,7 @@
 
 const TOP_USERS = 10;
 const BASES = { submit: "submission", execution: "execution" };
+const UNPRICED = "on GPU models with no RGU value, which count only under the unit GPU-hours";
 
 function scopeOf(view, ledger) {
   const { count, total } = ledger;
@@ -28,19 +29,25 @@ function* gapsOf(view, { count, total, undatedGpuJobs, allDates }, unit) {
     yield `The GPU-hours of ${counted(total.jobs - total.gpu.known, "job")} are unknown, and in no total. Export sacct's Elapsed and AllocTRES, with gres/gpu tracked.`;
   }
   if (unit.hours === "rgu" && total.withoutRgu) {
-    yield `${brief(total.withoutRgu)} GPU-hours are on GPU models with no RGU value, and count only under the unit GPU-hours. Set gpu_model or gpus in the config.`;
+    yield `${brief(total.withoutRgu)} GPU-hours are ${UNPRICED}. Set gpu_model or gpus in the config.`;
   }
   if (total.gpu.allocated && !total.gpu.measured) {
     const standIn = total.gpu_util.gpu ? " Or let utilisation stand in, with waste.metric: gpu_util in the config." : "";
-    yield `None of these jobs has readings of ${METRIC}, so use and waste are unknown. Collect ${facts.fields[facts.metric]}.${standIn}`;
+    yield `None of this time is covered by readings of ${METRIC}, so use and waste are unknown. Collect ${facts.needs[facts.metric]}.${standIn}`;
   }
+}
+
+/** Why a unit shows no critical waste. */
+function noWaste({ gpu }) {
+  if (!gpu.measured) return `Unknown without readings of ${METRIC}.`;
+  return gpu.critical > 0 ? `All jobs under ${THRESHOLD} are ${UNPRICED}.` : `No measured job has a mean ${METRIC} under ${THRESHOLD}.`;
 }
 
 function findingOf(total, unit) {
   const { allocated, used, missing, unused } = total.amounts(unit);
   if (!(used >= 0 && allocated > 0)) return "";
   const measured = missing > 0 ? `the measured ${percent(1 - missing / allocated, 0)} of their allocation` : "their allocation";
-  const under = unused > 0 ? `Jobs under ${THRESHOLD} left ${withUnit(unused, unit)} unused in all.` : `None was under ${THRESHOLD}.`;
+  const under = unused > 0 ? `Jobs under ${THRESHOLD} left ${withUnit(unused, unit)} unused in all.` : noWaste(total);
   return `Of ${measured}, these jobs used ${percent(used / (allocated - missing), 0)}, by ${METRIC}. ${under}`;
 }
 
@@ -89,11 +96,9 @@ function drawOwners(ledger, unit) {
   if (jobs.cluster.labels.length === 1) byId("clusters").append(aside("No job names its cluster. Export sacct's Cluster."));
 
   const wasteful = ranked("user", "critical").filter(({ amounts }) => amounts.critical > 0);
-  const none = ledger.total[unit.hours].measured
-    ? `No measured job has a mean ${METRIC} under ${THRESHOLD}.` : `Unknown without readings of ${METRIC}.`;
   byId("users").replaceChildren(wasteful.length
     ? ranking("user", wasteful.slice(0, TOP_USERS), ["critical"], { critical: PARTS.critical, allocated: "Allocated" }, unit)
-    : aside(none));
+    : aside(noWaste(ledger.total)));
   if (wasteful.length > TOP_USERS) byId("users").append(aside(`The first ${TOP_USERS} of ${whole(wasteful.length)} users with any.`));
   if (jobs.user.labels.length === 1) byId("users").append(aside("No job names its user. Export sacct's User."));
 }
@@ -112,7 +117,7 @@ function drawBands(bands, unit) {
     ? element("div", { class: "scroll" }, element("table", {},
       head(heading("Band"), heading(capital(unit.name)), heading("Measured", "number"), heading("Share", "number")),
       element("tbody", {}, jobs.band.labels.map(line).slice(1))))
-    : aside(`None of these jobs has a band. Collect ${facts.fields.sm_occupancy}.`));
+    : aside(bands.some(({ gpu }) => gpu > 0) ? `All jobs with a band are ${UNPRICED}.` : `None of this time has a band. Collect ${facts.needs.sm_occupancy}.`));
 }
 
 function drawSummary(view, ledger) {
