@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from headroom.core.files import PathLike
-from headroom.present.wording import SYNTHETIC, percent, sentence_case
+from headroom.present.wording import SYNTHETIC, percent
 
 SHARED = Path(__file__).parent
 # What would end a script or style element early, or keep it from ending.
@@ -58,7 +58,7 @@ def environment(folder: PathLike) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    helpers = (script, style, json_data, data_uri, percent, sentence_case)
+    helpers = (script, style, json_data, data_uri, percent)
     found.filters.update({helper.__name__: helper for helper in helpers})
     found.globals.update(SYNTHETIC=SYNTHETIC, source=lambda name: loader.get_source(found, name)[0])
     return found
