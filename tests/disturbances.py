@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ from headroom.sample import campaign
 
 DAY = 86400
 FLEET = [f"results/site/tables/{name}.csv" for name in ("jobs", "waste")]
-TARGETS = [*FLEET, "results/lab/tasks/scaling/accuracy.csv"]
+FIGURE = "results/lab/figures/roofline.png"
+TARGETS = [*FLEET, FIGURE, "results/lab/tasks/scaling/accuracy.csv"]
 SITE = {
     "name": "site",
     "kind": "fleet",
@@ -67,16 +69,12 @@ def day(number, node, seed=0):
 
 @cache
 def counter_logs():
-    with TemporaryDirectory() as folder:
+    few = {"APPLICATIONS": campaign.APPLICATIONS[:3], "MACHINES": campaign.MACHINES[:1]}
+    few |= {"SIZES": [1], "LAYOUTS": [(cores, 1) for cores in (1, 2, 4, 8, 16)]}
+    with TemporaryDirectory() as folder, patch.multiple(campaign, **few):
         campaign.write(f"{folder}/logs.tar.gz", f"{folder}/truth.csv")
-        applications = [application.name for application in campaign.APPLICATIONS[:3]]
         with tarfile.open(f"{folder}/logs.tar.gz") as archive:
-            return {
-                member.name: archive.extractfile(member).read()
-                for member in archive
-                if member.name.startswith(tuple(f"sim-a/{name}/size1" for name in applications))
-                and "threads1" in member.name
-            }
+            return {member.name: archive.extractfile(member).read() for member in archive}
 
 
 def lay_out(folder, backwards=False):
@@ -109,11 +107,11 @@ def inputs(folder):
 
 
 def tables(folder, dataset="*"):
-    """Every table that has its name, and the audit's counts."""
+    """Every table and figure that has its name, and the audit's counts."""
     found = {}
     for file in folder.glob(f"results/{dataset}/**/[!.]*"):
         name = str(file.relative_to(folder))
-        if file.suffix == ".csv" or file.match("results/*/features.parquet"):
+        if file.suffix in (".csv", ".png") or file.match("results/*/features.parquet"):
             found[name] = file.read_bytes()
         elif file.match("work/audit/*.parquet"):
             found[name] = combine([read_parquet(file)]).drop(columns="example").to_csv()

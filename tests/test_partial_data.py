@@ -1,4 +1,4 @@
-"""Whole runs on what sites really have."""
+"""Runs on what sites really have."""
 
 import pandas as pd
 import pytest
@@ -20,10 +20,21 @@ def write_sacct(folder):
             "|cpu=2,gres/gpu:a100=1|01:00:00"
         )
     (folder / "sacct.txt").write_text("\n".join(lines))
-    return {"name": "site", "kind": "fleet", "jobs": [{"path": "sacct.txt"}]}
+    private = {"pseudonymise": True, "notices": {"exclude": {"user": ["barnaby"]}}}
+    return {"name": "site", "kind": "fleet", "jobs": [{"path": "sacct.txt"}], **private}
 
 
-def test_sacct_alone_gives_what_can_be_known_and_says_what_is_missing(tmp_path):
+def files_with_secrets(results):
+    def content(file):
+        is_table = file.suffix == ".parquet"
+        data = pd.read_parquet(file).to_csv().encode() if is_table else file.read_bytes()
+        return data + str(file.relative_to(results)).encode()
+
+    files = {file: content(file) for file in results.rglob("*") if file.is_file()}
+    return [file for file, data in files.items() if any(word.encode() in data for word in SECRETS)]
+
+
+def test_sacct_alone_gives_what_can_be_known_says_what_is_missing_and_names_nobody(tmp_path):
     run = snakemake(tmp_path, config={"datasets": [write_sacct(tmp_path)]})
     tables = {file.stem: read_csv(file) for file in tmp_path.glob("results/site/tables/*.csv")}
     waste = tables["waste"].query("basis == 'execution'")
@@ -38,36 +49,25 @@ def test_sacct_alone_gives_what_can_be_known_and_says_what_is_missing(tmp_path):
         in tables["gaps"].set_index("analysis")["needs"]["waste and notices"]
     )
     assert "DCGM_FI_PROF_SM_OCCUPANCY" in run.output
-    assert ",'=hushhush," in (tmp_path / "results/site/tables/jobs.csv").read_text()
+    assert files_with_secrets(tmp_path / "results") == []
 
 
-def test_no_output_has_a_real_name_when_pseudonymised(tmp_path):
+def test_notices_go_by_real_names_and_show_none_and_the_key_stays(tmp_path):
     samples = pd.concat(
         series(node, start=week * WEEK, step=60, sm_occupancy=[0.02, 0.04] * 60)
         for node in ("n0", "n1")
         for week in range(2)
     )
     samples.to_csv(tmp_path / "samples.csv", index=False)
-    site = write_sacct(tmp_path) | {
-        "telemetry": [{"path": "samples.csv"}],
-        "pseudonymise": True,
-        "notices": {"exclude": {"user": ["barnaby"]}},
-    }
-    snakemake(tmp_path, config={"datasets": [site]})
-    results = tmp_path / "results"
-    assert sorted(read_csv(results / "site/tables/notices.csv")["status"]) == ["due", "excluded"]
-    for file in (path for path in results.rglob("*") if path.is_file()):
-        content = (
-            pd.read_parquet(file).to_csv().encode()
-            if file.suffix == ".parquet"
-            else file.read_bytes()
-        )
-        content += str(file.relative_to(results)).encode()
-        assert not any(secret.encode() in content for secret in SECRETS), file
+    config = {"datasets": [write_sacct(tmp_path) | {"telemetry": [{"path": "samples.csv"}]}]}
+    notices = "results/site/tables/notices.csv"
+    snakemake(tmp_path, notices, config=config)
+    assert sorted(read_csv(tmp_path / notices)["status"]) == ["due", "excluded"]
+    assert files_with_secrets(tmp_path / "results") == []
 
     key = (tmp_path / "pseudonyms.key").read_text()
-    assert snakemake(tmp_path, config={"datasets": [site]}).rules == []
-    assert snakemake(tmp_path, "pseudonyms.key", "--force", config={"datasets": [site]}).rules
+    assert snakemake(tmp_path, notices, config=config).rules == []
+    assert snakemake(tmp_path, "pseudonyms.key", "--force", config=config).rules
     assert (tmp_path / "pseudonyms.key").read_text() == key
     assert (tmp_path / "pseudonyms.key").stat().st_mode & 0o077 == 0
 

@@ -18,10 +18,13 @@ from headroom.settings.load import dataset_settings
 def build(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("public")
 
-    def run(*targets):
-        paths = [f"results/{target}" for target in targets]
+    def run(dataset, *targets):
+        """One start of the workflow. Returns the data set's folder."""
+        paths = [f"results/{dataset}/{target}" for target in targets]
         snakemake(folder, *paths, "--config", f"mirror={shared / 'data'}")
-        return folder / paths[0]
+        for path in paths:
+            assert not path.endswith(".verified") or "agrees" in (folder / path).read_text()
+        return folder / "results" / dataset
 
     return run
 
@@ -37,7 +40,9 @@ def constant_errors(table, dataset, name):
 
 @pytest.mark.workflow
 def test_spechpc(build):
-    runs = read_parquet(build("spechpc/work/runs.parquet"))
+    verified = ["tables/audit.csv.verified", "tasks/scaling-icelake/accuracy.csv.verified"]
+    results = build("spechpc", *verified)
+    runs = read_parquet(results / "work/runs.parquet")
     # The separate calculation left out the 47 runs in the two files that hold several.
     single = runs[~runs["source"].str.contains(r"Rank\d+-\d+-")]
     assert len(runs) - len(single) == 47
@@ -46,34 +51,20 @@ def test_spechpc(build):
     merged = merge_runs(single, ["cores"], ["MEM_DP"], Audit(""))
     assert constant_errors(merged, "spechpc", "scaling-icelake") == (1.644, 636)
     assert constant_errors(merged, "spechpc", "transfer") == (1.067, 645)
-    audit = read_csv(build("spechpc/tables/audit.csv", "spechpc/tables/audit.csv.verified"))
+    audit = read_csv(results / "tables/audit.csv")
     assert (counted(audit, "no LIKWID table"), counted(audit, "larger workload")) == (77, 105)
 
 
 @pytest.mark.workflow
 def test_gpu_dvfs(build):
-    table = read_parquet(build("gpu-dvfs/work/examples.parquet"))
+    table = read_parquet(build("gpu-dvfs", "work/examples.parquet") / "work/examples.parquet")
     assert table.groupby("machine").size().tolist() == [1080, 150, 145]
     assert constant_errors(table, "gpu-dvfs", "clocks-gtx980") == (1.239, 1050)
 
 
 @pytest.mark.workflow
-@pytest.mark.parametrize(
-    "target",
-    [
-        "spechpc/tasks/scaling-icelake/accuracy.csv.verified",
-        "ecosched/tables/roofline_summary.csv.verified",
-        "h100/tables/advice_summary.csv.verified",
-        "h100/figures/utilisation.png.verified",
-    ],
-)
-def test_published_results_verify_alone(build, target):
-    assert "agrees" in build(target).read_text()
-
-
-@pytest.mark.workflow
 def test_ecosched(build):
-    jobs = read_csv(build("ecosched/tables/jobs.csv"))
+    jobs = read_csv(build("ecosched", "tables/roofline_summary.csv.verified") / "tables/jobs.csv")
     assert (len(jobs), jobs["application"].nunique()) == (190, 18)
     assert jobs["gpu_util_mean"].isna().all()
     assert set(jobs["gpu_model"][jobs["fp32_active_mean"].notna()]) == {"h100"}
@@ -81,7 +72,9 @@ def test_ecosched(build):
 
 @pytest.mark.workflow
 def test_h100(build):
-    jobs = read_csv(build("h100/tables/jobs.csv")).set_index("job_id").sort_index()
+    verified = ["tables/advice_summary.csv.verified", "figures/utilisation.png.verified"]
+    tables = build("h100", "tables/audit.csv", *verified) / "tables"
+    jobs = read_csv(tables / "jobs.csv").set_index("job_id").sort_index()
     assert jobs["gpu_util_mean"].round(3).tolist() == [
         0.001,
         0.472,
@@ -91,10 +84,10 @@ def test_h100(build):
         0.896,
         0.138,
     ]
-    uneven = read_csv(build("h100/tables/imbalance.csv")).query("metric == 'gpu_util'")
+    uneven = read_csv(tables / "imbalance.csv").query("metric == 'gpu_util'")
     ranges = uneven.sort_values("job_id")["intra_range"].round(3)
     np.testing.assert_array_equal(ranges, [np.nan, 0.933, 0.079, 0.009, 0.018, 0.001, 0.35])
-    audit = read_csv(build("h100/tables/audit.csv"))
+    audit = read_csv(tables / "audit.csv")
     assert (counted(audit, "samples", "read"), counted(audit, "is empty")) == (205504, 468)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from disturbances import (
+    FIGURE,
     FLEET,
     TARGETS,
     Trap,
@@ -41,14 +42,21 @@ FLEET_STAGES = (
 CAMPAIGN_STAGES = (
     "*/lab/work/axes.json",
     "*/lab/tables/configurations.csv",
-    "*/lab/tasks/scaling/comparisons.csv",
+    "*/lab/tables/roofline_summary.csv",
+    "*/lab/figures/roofline.png",
 )
+STAGES = {
+    **dict.fromkeys(FLEET_STAGES, FLEET),
+    **dict.fromkeys(CAMPAIGN_STAGES, (FIGURE,)),
+    "*/lab/tasks/scaling/comparisons.csv": TARGETS,
+}
 
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    folder = lay_out(tmp_path_factory.mktemp("undisturbed"))
-    run(folder, *PLAIN)
+    """On four cores, with files, members and jobs backwards: neither may change a table."""
+    folder = lay_out(tmp_path_factory.mktemp("undisturbed"), backwards=True)
+    run(folder, *TARGETS, "--cores=4")
     assert len(tables(folder)) > 15
     return folder
 
@@ -58,30 +66,28 @@ def differences(folder, undisturbed, dataset="*"):
     return sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
 
 
-def test_a_run_killed_in_every_stage_ends_in_the_same_tables(undisturbed, tmp_path):
+def test_killed_in_every_stage_on_one_core_in_another_order_it_ends_the_same(undisturbed, tmp_path):
     before, whole = inputs(lay_out(tmp_path)), tables(undisturbed)
-    for stages, targets in ((FLEET_STAGES, FLEET), (CAMPAIGN_STAGES, TARGETS)):
-        for stage in stages:
-            # The job records go before the telemetry, which is ready at the same time.
-            with halted(tmp_path, stage, *targets, "--cores=1", "--prioritize=ingest_jobs"):
-                if stage == FLEET_STAGES[3]:
-                    held = strays(tmp_path)
-                    refusal = run(tmp_path, *PLAIN, succeeds=False)
-                    assert "another run is working in this folder" in refusal.splitlines()[-1]
-                    assert strays(tmp_path) == held
-                    assert list(tmp_path.glob(".snakemake/locks/*"))
-            assert strays(tmp_path), stage
-            for name, content in tables(tmp_path).items():
-                assert content == whole[name], (stage, name)
+    for stage, targets in STAGES.items():
+        # The job records go before the telemetry, which is ready at the same time.
+        with halted(tmp_path, stage, *targets, "--cores=1", "--prioritize=ingest_jobs"):
+            if stage == FLEET_STAGES[3]:
+                held = strays(tmp_path)
+                refusal = run(tmp_path, *PLAIN, succeeds=False)
+                assert "another run is working in this folder" in refusal.splitlines()[-1]
+                assert strays(tmp_path) == held
+                assert list(tmp_path.glob(".snakemake/locks/*"))
+        assert strays(tmp_path), stage
+        for name, content in tables(tmp_path).items():
+            assert content == whole[name], (stage, name)
     output = run(tmp_path, *PLAIN)
-    assert "[1/1] fit_task" in output
+    assert ("fit_task" in output, "ingest" in output, "extract_day" in output) == (
+        True,
+        False,
+        False,
+    )
     assert (differences(tmp_path, undisturbed), strays(tmp_path)) == ([], [])
     assert inputs(tmp_path) == before
-
-
-def test_neither_cores_nor_the_order_of_files_and_members_change_a_table(undisturbed, tmp_path):
-    run(lay_out(tmp_path, backwards=True), *TARGETS, "--cores=4")
-    assert differences(tmp_path, undisturbed) == []
 
 
 def test_a_wrong_day_then_a_truncated_one_then_the_corrected_one(undisturbed, tmp_path):
@@ -96,6 +102,7 @@ def test_a_wrong_day_then_a_truncated_one_then_the_corrected_one(undisturbed, tm
     os.utime(file, (1e9, 1e9))
     for _ in range(2):  # The old tables do not come to pass for current ones.
         assert "b.tar/n2.pkl: " in run(tmp_path, *FLEET, succeeds=False).splitlines()[-1]
+        assert not list(tmp_path.glob("results/site/work/samples/*"))
 
     file.write_bytes(right)
     os.utime(file, (1e9, 1e9))

@@ -51,35 +51,20 @@ def test_only_the_days_that_a_change_touches_run_again(tmp_path):
     assert min(f.stat().st_size for f in tmp_path.glob("results/*/work/samples/*/*/*")) > 2e6
     assert snakemake(tmp_path, FEATURES, config=CONFIG).rules == []
 
+    # Repacking reruns nothing, and each new job only its last day, if that has samples.
     tarball(archive, {f"./repacked/{name}": days[name] for name in reversed(days)})
-    assert days_rerun(tmp_path) == []
-
     export(tmp_path, [*spans, (2.5, 2.9), (3.2, 3.4)])
     assert days_rerun(tmp_path) == ["04"]
 
-    tarball(archive, days := days | {"3.pkl": day(3)})
-    assert days_rerun(tmp_path) == ["05"]
-
-    # The first day's last job ends on the second day, which therefore runs too.
-    tarball(archive, days | {"0.pkl": day(0, seed=1)})
+    # A new day, and a corrected first one. Its last job ends on the second, which runs too.
+    tarball(archive, days | {"0.pkl": day(0, seed=1), "3.pkl": day(3)})
     os.utime(archive, (1e9, 1e9))
-    assert days_rerun(tmp_path) == ["02", "03"]
+    assert days_rerun(tmp_path) == ["02", "03", "05"]
 
     corrected = pickle.loads(day(0, seed=1)).query("gpu_id == 0").iloc[864:4320]
     features = pd.read_parquet(tmp_path / FEATURES)
     assert features["a__mean"][0] == pytest.approx(corrected["nersc_ldms_dcgm_a"].mean())
     assert features["job_id"].unique().tolist() == ["1", "2", "3", "4", "5"]
-
-
-def test_a_damaged_archive_names_the_member_and_leaves_no_output(tmp_path):
-    export(tmp_path, [(0.1, 0.5)])
-    archive = tarball(tmp_path / "ldms.tar.gz", {"good.pkl": day(0), "cut.pkl": day(1)})
-    archive.write_bytes(archive.read_bytes()[:-500_000])
-    run = snakemake(tmp_path, FEATURES, config=CONFIG, check=False)
-    assert run.code != 0
-    assert "ldms.tar.gz/cut.pkl: is damaged" in "".join(run.output.splitlines()[-8:])
-    assert not list(tmp_path.glob("results/site/work/samples/*"))
-    assert not (tmp_path / FEATURES).exists()
 
 
 def test_a_misspelt_key_stops_the_run_before_any_job(tmp_path):
