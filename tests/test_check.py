@@ -111,14 +111,14 @@ def test_users_text_cannot_steer_the_terminal(check, tmp_path):
     assert r"a\x1b[2Jb" in check("--job", "7")
 
 
-def test_it_refuses_what_a_run_would_and_awaits_what_a_run_would_make(check):
+def test_it_refuses_what_a_run_would_and_awaits_what_a_run_would_make(check, tmp_path, capsys):
     assert "has no files" in check(jobs=[], telemetry=[], code=1)
-    assert "site: `headroom run` has yet to" in check(
-        jobs={"path": "results/x/raw/collected.tar.gz"}
-    )
-    assert "results/x/jobs.csv: matches no file" in check(
-        jobs={"path": "results/x/jobs.csv"}, code=1
-    )
+    lab = {"name": "lab", "kind": "campaign", "runs": {"path": "results/x/raw/collected.tar.gz"}}
+    for collect, words in ((["x.yaml"], "lab: `headroom run` has yet to"), ([], "matches no file")):
+        config = yaml.safe_dump({"datasets": [lab], "collect": collect})
+        (tmp_path / "headroom.yaml").write_text(config)
+        main(["check", "--directory", str(tmp_path)])
+        assert words in "".join(capsys.readouterr())
 
 
 @given(st.lists(st.text(max_size=6), min_size=2, max_size=6), st.data())

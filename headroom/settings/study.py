@@ -17,11 +17,11 @@ from headroom.settings.needs import Needs, telemetry_needs
 
 # Smaller telemetry files of a source share one job, since a job costs more than they do.
 OWN_JOB_BYTES = 1 << 23
-# What the rules of data.smk and collect.smk make, beside the downloads.
-GENERATED = re.compile(
-    r"results/(sample-fleet/raw/(sacct\.txt|ldms\.tar\.gz)"
-    r"|sample-campaign/raw/logs\.tar\.gz|[^/*?\[]+/raw/collected\.tar\.gz)"
+BUNDLED = (
+    *("results/sample-fleet/raw/sacct.txt", "results/sample-fleet/raw/ldms.tar.gz"),
+    *("results/sample-campaign/raw/logs.tar.gz", "results/measured/raw/collected.tar.gz"),
 )
+COLLECTED = re.compile(r"results/[\w.-]+/raw/collected\.tar\.gz")
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ class Study:
 
     def _is_made(self, path: str) -> bool:
         """Whether a rule makes the file: it need not exist yet, and its time says nothing."""
-        return path in self._downloads or bool(GENERATED.fullmatch(path))
+        is_collected = bool(self.settings["collect"] and COLLECTED.fullmatch(path))
+        return path in BUNDLED or path in self._downloads or is_collected
 
     def is_awaited(self, name: str) -> bool:
         """Whether a run has yet to make or fetch some of the data set's files."""
