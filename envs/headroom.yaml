@@ -11,6 +11,7 @@ dependencies:
   - pandas>=3
   - psutil
   - pyarrow
+  - python-isal
   - pytz
   - pyyaml
   - scikit-learn

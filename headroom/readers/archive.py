@@ -4,18 +4,18 @@ Nothing is ever extracted: a member's name is only a label, so it cannot point a
 """
 
 import bz2
-import gzip
 import hashlib
 import io
 import lzma
 import tarfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
+
+from isal import igzip, isal_zlib
 
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
@@ -29,7 +29,7 @@ MAX_UNPACKED_RATIO = 500
 UNPACKED_FLOOR_BYTES = 1 << 28
 
 DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,  # Over twice as fast as zlib.
     b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
 }
@@ -38,7 +38,7 @@ UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
     b"\x28\xb5\x2f\xfd": "compressed with zstd",
 }
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, OSError)
+DAMAGE: tuple[Any, ...] = (EOFError, isal_zlib.error, lzma.LZMAError, tarfile.TarError, OSError)
 NOT_DATA = (".*", "README*", "LICEN[CS]E*", "*.md", "*.pdf", "*.png", "*SUMS", "*.sha256")
 
 
@@ -148,7 +148,7 @@ def _unpack(raw: _Guarded, audit: Audit, allowance: _Allowance, depth: int) -> I
             fileobj=raw,
             mode="r|",
             tarinfo=_StrictHeader,
-            bufsize=HEAD_BYTES,
+            bufsize=PIECE_BYTES,
         ) as archive:
             for entry in archive:
                 place = f"{name}/{entry.name.removeprefix('./')}"
