@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +20,9 @@ FORMAT_VERSION = 1
 VERSION_KEY = "headroom_format"
 # A file that is being written is called `.<process>.partial.<name>`.
 PARTIAL = ".partial."
+
+# The rows that are turned into text at a time.
+CSV_ROWS = 50_000
 
 PathLike = str | os.PathLike[str]
 
@@ -72,26 +76,37 @@ def write_parquet(frame: pd.DataFrame, path: PathLike, synthetic: bool = False) 
         pq.write_table(table.cast(stamped(table.schema, synthetic)), partial)
 
 
-def read_parquet(path: PathLike, columns: Sequence[str] | None = None) -> pd.DataFrame:
-    """The stored table; of `columns`, those that it has."""
+@contextmanager
+def open_parquet(path: PathLike, **options: Any) -> Iterator[pq.ParquetFile]:
+    """Refuses a damaged file, or one of a later version."""
     try:
-        opened = pq.ParquetFile(path)
+        opened = pq.ParquetFile(path, **options)
     except pa.ArrowInvalid as error:
         cure = "Delete the data set's folder in results/, and run the same command again"
         raise InputError(str(path), "is cut short or damaged", cure) from error
     with opened as file:
-        schema = file.schema_arrow
-        _check_version(int((schema.metadata or {}).get(VERSION_KEY.encode(), 1)), path)
-        wanted = None if columns is None else [name for name in columns if name in schema.names]
+        _check_version(int((file.schema_arrow.metadata or {}).get(VERSION_KEY.encode(), 1)), path)
+        yield file
+
+
+def read_parquet(path: PathLike, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    """The stored table; of `columns`, those that it has."""
+    with open_parquet(path) as file:
+        names = file.schema_arrow.names
+        wanted = None if columns is None else [name for name in columns if name in names]
         return file.read(wanted).to_pandas()
 
 
-def write_text(text: str, path: PathLike) -> None:
+def _write_pieces(pieces: Iterable[str], path: PathLike) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
-        file.write(text)
+        file.writelines(pieces)
         # Unlike Parquet, text that a power cut has shortened would still open.
         file.flush()
         os.fsync(file.fileno())
+
+
+def write_text(text: str, path: PathLike) -> None:
+    _write_pieces([text], path)
 
 
 def write_json(content: dict[str, Any], path: PathLike) -> None:
@@ -125,8 +140,21 @@ def _distinct_text(column: pd.Series) -> list[str]:
 
 
 def _iso(times: pd.Series) -> pd.Series:
-    text = times.dt.tz_convert("UTC").dt.strftime("%Y-%m-%dT%H:%M:%S.%f")
-    return text.astype("str").str[:-3].str.removesuffix(".000") + "Z"
+    utc = times.dt.tz_convert(None).to_numpy("datetime64[ms]")
+    text = pd.Series(np.datetime_as_string(utc), times.index, "str").mask(times.isna())
+    return text.str.removesuffix(".000") + "Z"
+
+
+def _lines(table: pd.DataFrame) -> Iterator[str]:
+    for first in range(0, max(1, len(table)), CSV_ROWS):
+        rows = table.iloc[first : first + CSV_ROWS]
+        # Before Python 3.13, a cell with a carriage return is quoted only if rows end in one too.
+        text = rows.to_csv(
+            index=False, header=not first, float_format="%.15g", lineterminator="\r\n"
+        )
+        pieces = text.split('"')
+        pieces[::2] = [unquoted.replace("\r\n", "\n") for unquoted in pieces[::2]]
+        yield '"'.join(pieces)
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike, synthetic: bool = False) -> None:
@@ -134,13 +162,7 @@ def write_csv(frame: pd.DataFrame, path: PathLike, synthetic: bool = False) -> N
     plain = frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
     times = {name: _iso(plain[name]) for name in plain.select_dtypes("datetimetz")}
     table = _substitute(plain, FORMULA, "'").assign(**times)
-    if synthetic:
-        table = table.assign(synthetic=True)
-    # Before Python 3.13, a cell with a carriage return is quoted only if rows end in one too.
-    text = table.to_csv(index=False, float_format="%.15g", lineterminator="\r\n")
-    pieces = text.split('"')
-    pieces[::2] = [unquoted.replace("\r\n", "\n") for unquoted in pieces[::2]]
-    write_text('"'.join(pieces), path)
+    _write_pieces(_lines(table.assign(synthetic=True) if synthetic else table), path)
 
 
 def join_csv(files: Sequence[PathLike], columns: Sequence[str], path: PathLike) -> None:

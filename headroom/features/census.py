@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from headroom.core.files import read_parquet
+from headroom.core.files import open_parquet
 from headroom.core.metrics import SAMPLE_LABELS
 from headroom.features.ownership import REASONS, Owners, distinct, node_of
 from headroom.features.remarks import Remarks
@@ -32,12 +33,9 @@ class RowGroup(NamedTuple):
         return np.frombuffer(pa.decompress(self.packed, 4 * self.size, "lz4"), np.int32)
 
 
-def _path(part: Mapping[str, Any]) -> Path:
-    return Path(part["folder"]) / part["day"] / f"{part['digest']}.parquet"
-
-
-def open_part(part: Mapping[str, Any]) -> pq.ParquetFile:
-    return pq.ParquetFile(_path(part), pre_buffer=False)
+def open_part(part: Mapping[str, Any]) -> AbstractContextManager[pq.ParquetFile]:
+    path = Path(part["folder"], part["day"], f"{part['digest']}.parquet")
+    return open_parquet(path, pre_buffer=False)
 
 
 class _Reach:
@@ -99,7 +97,6 @@ class Census:
         self.devices = self.devices.reset_index(drop=True).assign(row=np.arange(len(self._met)))
 
     def _read(self, number: int, part: Mapping[str, Any], reach: _Reach, is_today: bool) -> None:
-        read_parquet(_path(part), [])  # Refuses a damaged file, or one of a later version.
         with open_part(part) as file:
             names, metadata = file.schema_arrow.names, file.metadata
             self.metrics.append([name for name in names if name not in SAMPLE_LABELS])
