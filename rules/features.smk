@@ -74,7 +74,7 @@ rule ingest_telemetry:
 
 
 checkpoint plan_days:
-    """Give each job to its last day, and key each day by its jobs and samples."""
+    """Give each job to a day, and key each day by its jobs and samples."""
     input:
         jobs="results/{dataset}/work/records.parquet",
         devices="results/{dataset}/work/devices.parquet",
@@ -98,7 +98,7 @@ checkpoint plan_days:
 
 
 rule extract_day:
-    """Features, imbalance and idle time of the jobs that end on one day."""
+    """Features, imbalance and idle time of one day's jobs."""
     input:
         plan=ancient("results/{dataset}/work/plan"),
         code=library("features"),

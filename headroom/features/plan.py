@@ -1,4 +1,4 @@
-"""Gives each job to the last day on which it has samples, and keys each day by all that it reads.
+"""Gives each job to one day, mostly its last, and keys each day by all that it reads.
 
 A day's results are stored under its key, so a day is computed again only if its key changes.
 """
@@ -8,6 +8,7 @@ import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from headroom.features.ownership import ANOTHER_JOB, UNSELECTED, Window, place_w
 Part = dict[str, Any]
 # Where a part came from changes no number, so repacking an archive leaves the keys alone.
 KEYED = ("day", "digest", "interval_s", "source")
+# A job with samples on this many days is a long one.
+LONG_DAYS = 4
 
 
 def stored_parts(folders: Sequence[str]) -> dict[str, list[Part]]:
@@ -102,6 +105,20 @@ def _key(spec: Mapping[str, Any]) -> str:
     ).hexdigest()[:16]
 
 
+def _day_of(spanned: set[str], days: list[str]) -> str:
+    """Which of `days` computes a job that has samples on those `spanned`.
+
+    That day reads them all again. So long jobs wait for one another, those of 4 days or more for
+    every 4th day of the calendar, of 8 for every 8th and so on, and each day is read by a few
+    later ones instead of by all.
+    """
+    if len(spanned) < LONG_DAYS:
+        return max(spanned)
+    step, last = 1 << len(spanned).bit_length() - 1, date.fromisoformat(max(spanned)).toordinal()
+    due = date.fromordinal(last + -last % step).isoformat()
+    return days[bisect_right(days, due) - 1]
+
+
 def plan_days(
     jobs: pd.DataFrame, devices: pd.DataFrame, parts: Mapping[str, list[Part]], zone: str
 ) -> dict[str, dict[str, Any]]:
@@ -115,12 +132,12 @@ def plan_days(
         on_day[day].append(window)
         if window.owner >= 0:
             of_job[window.owner].append((day, window))
-    ending = defaultdict(list)
+    days, ending = sorted(parts), defaultdict(list)
     for row in sorted(of_job):
-        ending[max(day for day, _ in of_job[row])].append(row)
+        ending[_day_of({day for day, _ in of_job[row]}, days)].append(row)
 
     plans = {}
-    for day in sorted(parts):
+    for day in days:
         own = {row: position for position, row in enumerate(ending[day])}
         windows = [w._replace(owner=own[row]) for row in own for _, w in of_job[row]]
         # The audit of this day's samples needs to know only that other jobs have theirs.
