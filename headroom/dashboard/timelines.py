@@ -99,7 +99,7 @@ def timelines(
         attempts = day["attempts"]
         for traces in batches(day):
             steps = _steps_s(traces, metrics) | steps
-            for metric in traces.values.keys() & set(metrics):
+            for metric in set(traces.metrics) & set(metrics):
                 for owner, sums in _sums(traces, metric, steps, shown).groupby("owner"):
                     pieces[owner].append(sums)
             del traces

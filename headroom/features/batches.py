@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from headroom.core.pool import pooled
 from headroom.features.census import Census, open_part
 from headroom.features.ownership import TIME_BITS
 from headroom.features.series import run_starts
@@ -19,13 +20,17 @@ MOST_DEVICES = 1 << (62 - TIME_BITS)
 
 
 class Batch(NamedTuple):
-    """Rows by device and time, repeats included. `device` counts within `devices`."""
+    """Rows by device and time, repeats included.
+
+    `device` counts within `devices`, and `values` has a row for each of `metrics`.
+    """
 
     devices: pd.DataFrame
     device: np.ndarray
     time_ms: np.ndarray
     part: np.ndarray
-    values: dict[str, np.ndarray]
+    metrics: list[str]
+    values: np.ndarray
 
 
 def divide(devices: pd.DataFrame, metrics: int) -> Iterator[pd.DataFrame]:
@@ -84,15 +89,13 @@ def read_batch(
     keys, target, origin = keys[order], np.empty_like(order), np.empty(len(keys), np.int32)
     target[order] = np.arange(len(keys))
     del order
-    values = dict(zip(metrics, np.empty((len(metrics), len(keys))), strict=True))
+    values = pooled(len(metrics), len(keys))
     for number, own in pieces.items():
         present = [metric for metric in metrics if metric in census.metrics[number]]
         with open_part(parts[number]) as file:
             for group, taken, rows in own:
                 table = file.read_row_groups([group], present, use_threads=False)
                 origin[places := target[rows]] = number
-                for metric in present:
-                    values[metric][places] = _column(table, metric, taken).astype(float, copy=False)
-                for metric in values.keys() - present:
-                    values[metric][places] = np.nan
-    return Batch(devices, keys >> TIME_BITS, keys & ((1 << TIME_BITS) - 1), origin, values)
+                for metric, row in zip(metrics, values, strict=True):
+                    row[places] = _column(table, metric, taken) if metric in present else np.nan
+    return Batch(devices, keys >> TIME_BITS, keys & ((1 << TIME_BITS) - 1), origin, metrics, values)

@@ -1,11 +1,12 @@
 """The features of each series: vectorised, or by tsfresh itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from headroom.core.pool import pooled
 from headroom.features.series import Series
 
 TREND = {
@@ -19,52 +20,51 @@ PLAIN = (
 )
 NAMES = [*PLAIN, *TREND.values()]
 
-# Takes the series of some metrics and the name of a feature set. Gives each feature's values, with
-# a row for each metric and a column for each device.
+# Each feature's values, with a column for each device.
 Features = dict[str, np.ndarray]
-Engine = Callable[[Series, str], Features]
 
 
-def _trend(series: Series) -> Features:
-    """scipy's linregress against the sample's number, which is what tsfresh calls."""
+def _from_samples(series: Series) -> Features:
+    """The features that take a pass over the samples. The others follow from these."""
     n = series.counts.astype(float)
-    middle, spread, freedom = (n - 1) / 2, (n * n - 1) / 12, n - 2
-    position = np.arange(len(series.device)) - series.spread(series.starts + middle)
-    covariance = series.sum(position * series.centred) / n
-    slope = covariance / spread
-    r = np.clip(covariance / np.sqrt(spread * series.variance), -1, 1)
-    # The square of t follows F, whose tail scipy finds faster.
-    f = r * r * freedom / ((1 - r + 1e-20) * (1 + r + 1e-20))
-    error = np.sqrt((1 - r * r) * series.variance / spread / freedom)
-    return {
-        TREND["slope"]: slope,
-        TREND["intercept"]: series.mean - slope * middle,
-        TREND["rvalue"]: r,
-        TREND["pvalue"]: np.where(n == 2, 0, special.fdtrc(1, freedom, f)),
-        TREND["stderr"]: np.where(n == 2, 0, error),
-    }
-
-
-def vectorised(series: Series, feature_set: str) -> Features:
-    deviation = np.sqrt(series.variance)
+    position = np.arange(len(series.device), dtype=float)
+    position -= series.spread(series.starts + (n - 1) / 2)
     with np.errstate(divide="ignore", invalid="ignore"):
         return {
             "sum_values": series.total,
             "median": series.median,
             "mean": series.mean,
-            "length": np.zeros_like(deviation) + series.counts,
-            "standard_deviation": deviation,
-            "variance": series.variance,
-            "root_mean_square": np.hypot(series.mean, deviation),
+            "length": n,
             "maximum": series.maximum,
-            "absolute_maximum": np.maximum(series.maximum, -series.minimum),
             "minimum": series.minimum,
-            "variation_coefficient": np.where(series.mean == 0, np.nan, deviation / series.mean),
-            "mean_abs_change": series.sum(series.jumps) / (series.counts - 1),
-        } | _trend(series)
+            "variance": series.variance,
+            TREND["slope"]: series.dot(series.centred, position) / (n * (n * n - 1) / 12),
+            "mean_abs_change": series.sum(series.jumps) / (n - 1),
+        }
 
 
-def with_tsfresh(series: Series, feature_set: str) -> Features:
+def _derived(known: Features) -> Features:
+    """The trend is scipy's linregress against the sample's number, which tsfresh calls."""
+    n, mean, variance, slope = (known[x] for x in ("length", "mean", "variance", TREND["slope"]))
+    deviation, spread, freedom = np.sqrt(variance), (n * n - 1) / 12, n - 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        r = np.clip(slope * np.sqrt(spread) / deviation, -1, 1)
+        # The square of t follows F, whose tail scipy finds faster.
+        f = r * r * freedom / ((1 - r + 1e-20) * (1 + r + 1e-20))
+        error = np.sqrt((1 - r * r) * variance / spread / freedom)
+        return {
+            "standard_deviation": deviation,
+            "root_mean_square": np.hypot(mean, deviation),
+            "absolute_maximum": np.maximum(known["maximum"], -known["minimum"]),
+            "variation_coefficient": np.where(mean == 0, np.nan, deviation / mean),
+            TREND["intercept"]: mean - slope * (n - 1) / 2,
+            TREND["rvalue"]: r,
+            TREND["pvalue"]: np.where(n == 2, 0, special.fdtrc(1, freedom, f)),
+            TREND["stderr"]: np.where(n == 2, 0, error),
+        }
+
+
+def _with_tsfresh(series: Series, feature_set: str) -> Features:
     from tsfresh import extract_features, feature_extraction  # It takes seconds to import.
 
     settings = dict.fromkeys(PLAIN) | {"linear_trend": [{"attr": name} for name in TREND]}
@@ -85,32 +85,41 @@ def with_tsfresh(series: Series, feature_set: str) -> Features:
     return {name: np.array([table[name] for table in tables], float) for name in names}
 
 
-ENGINES: dict[str, Engine] = {"numpy": vectorised, "tsfresh": with_tsfresh}
-
-
 class FeatureTable:
     """The features of some metrics on some devices, filled in a few series at a time."""
 
     def __init__(
         self, metrics: Sequence[str], size: int, engine: str = "numpy", feature_set: str = "default"
     ) -> None:
-        self._metrics, self._engine, self._set = list(metrics), ENGINES[engine], feature_set
-        self._names, self._values = NAMES, np.full((len(metrics), len(NAMES), size), np.nan)
+        self._metrics, self._by_tsfresh, self._set = list(metrics), engine == "tsfresh", feature_set
+        self._size = size
+        self._start(NAMES)
+
+    def _start(self, names: list[str]) -> None:
+        self._names, self._values = names, pooled(len(self._metrics), len(names), self._size)
+        self._values.fill(np.nan)
 
     def add(self, metrics: Sequence[str], series: Series, rows: np.ndarray) -> None:
-        features = self._engine(series, self._set)
-        # For a constant series tsfresh gives NaN or rounding noise, by the constant's bits.
-        constant = series.minimum == series.maximum
-        features[TREND["rvalue"]][constant] = features[TREND["pvalue"]][constant] = np.nan
-        features[TREND["stderr"]][constant & (series.counts > 2)] = np.nan
+        features = _with_tsfresh(series, self._set) if self._by_tsfresh else _from_samples(series)
         if len(features) > len(self._names):  # A larger set shows its names with its first values.
-            self._names, size = list(features), self._values.shape[-1]
-            self._values = np.full((len(self._metrics), len(features), size), np.nan)
+            self._start(list(features))
         places = np.array([[self._metrics.index(metric)] for metric in metrics])
-        self._values.swapaxes(0, 1)[:, places, rows] = [features[name] for name in self._names]
+        # One index into the flat table is several times quicker than one for each axis.
+        first = places * len(self._names) * self._size + rows
+        for name, values in features.items():
+            self._values.reshape(-1)[first + self._names.index(name) * self._size] = values
 
     def frame(self) -> pd.DataFrame:
         """A row for each device, and a column `<metric>__<feature>`."""
+        for of_metric in self._values:
+            features = dict(zip(self._names, of_metric, strict=True))
+            if not self._by_tsfresh:
+                for name, values in _derived(features).items():
+                    features[name][:] = values
+            # For a constant series tsfresh gives NaN or rounding noise, by the constant's bits.
+            constant = features["minimum"] == features["maximum"]
+            features[TREND["rvalue"]][constant] = features[TREND["pvalue"]][constant] = np.nan
+            features[TREND["stderr"]][constant & (features["length"] > 2)] = np.nan
         names = [f"{metric}__{name}" for metric in self._metrics for name in self._names]
-        values = self._values.reshape(len(names), self._values.shape[-1])
+        values = self._values.reshape(len(names), self._size)
         return pd.DataFrame(values.T, columns=names, copy=False)

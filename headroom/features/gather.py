@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.metrics import UNDATED_BEFORE_MS
+from headroom.features import memory
 from headroom.features.batches import Batch, divide, read_batch
 from headroom.features.census import Census
 from headroom.features.intervals import job_intervals
+from headroom.features.memory import MEMORY, MEMORY_SHARE, TOTAL, USED
 from headroom.features.remarks import Remarks
 from headroom.features.series import run_starts
 from headroom.features.traces import Traces
@@ -18,10 +20,6 @@ from headroom.features.traces import Traces
 ATTEMPTS = {"attempt": "str", "job_id": "str"} | dict.fromkeys(
     ("gpus", "elapsed_s", "start", "until"), "float64"
 )
-MEMORY = USED, FREE, RESERVED, TOTAL = tuple(
-    f"gpu_mem_{kind}_mib" for kind in ("used", "free", "reserved", "total")
-)
-MEMORY_SHARE = "gpu_mem_util"
 
 
 def _remark(remarks: Remarks, batch: Batch, reason: str, rows: np.ndarray, unit: str) -> None:
@@ -31,41 +29,17 @@ def _remark(remarks: Remarks, batch: Batch, reason: str, rows: np.ndarray, unit:
         remarks.add("read", reason, unit, number, count, (node, gpu, batch.time_ms[rows[first]]))
 
 
-def _merge_repeats(batch: Batch, metric: str, starts: np.ndarray, remarks: Remarks) -> np.ndarray:
+def _merge_repeats(batch: Batch, starts: np.ndarray, remarks: Remarks) -> np.ndarray:
     """One value for each device and time, in the place of the old: the mean where rows conflict."""
-    values = batch.values[metric]
-    if len(starts) == len(values):
-        return values
-    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-    if (conflict := low < high).any():
-        reason = f"conflicting values of {metric} were averaged"
-        _remark(remarks, batch, reason, starts[conflict], "values")
-        known = np.add.reduceat(~np.isnan(values), starts, dtype=int)[conflict]
-        low[conflict] = np.add.reduceat(np.nan_to_num(values), starts)[conflict] / known
-    values[: len(starts)] = low
-    return values[: len(starts)]
-
-
-def _has_memory_share(metrics: Collection[str]) -> bool:
-    return USED in metrics and (FREE in metrics or TOTAL in metrics)
-
-
-def _memory_share(values: dict[str, np.ndarray]) -> np.ndarray | None:
-    """Turns free or total memory into `gpu_mem_util`, and returns the total."""
-    if not _has_memory_share(values):
-        return values.get(TOTAL)
-    used = values[USED]
-    total = used + values.pop(FREE, np.nan)
-    if RESERVED in values:
-        total += np.nan_to_num(values[RESERVED])
-    if (stated := values.pop(TOTAL, None)) is not None:
-        np.copyto(total, stated, where=~np.isnan(stated))
-    share = np.full(len(used), np.nan)
-    np.divide(used, total, out=share, where=(total > 0) & (used <= total))
-    if (stated := values.get(MEMORY_SHARE)) is not None:
-        np.copyto(share, stated, where=~np.isnan(stated))
-    values[MEMORY_SHARE] = share
-    return total
+    for metric, values in zip(batch.metrics, batch.values, strict=True):
+        low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+        if (conflict := low < high).any():
+            reason = f"conflicting values of {metric} were averaged"
+            _remark(remarks, batch, reason, starts[conflict], "values")
+            known = np.add.reduceat(~np.isnan(values), starts, dtype=int)[conflict]
+            low[conflict] = np.add.reduceat(np.nan_to_num(values), starts)[conflict] / known
+        values[: len(starts)] = low
+    return batch.values[:, : len(starts)]
 
 
 class DaySamples:
@@ -76,11 +50,9 @@ class DaySamples:
         self.remarks, self._parts = Remarks(spec["parts"]), spec["parts"]
         self._census = census = Census(spec, self.remarks)
         self.devices = census.devices
-        self._stored = sorted({metric for metrics in census.metrics for metric in metrics})
+        self._stored = memory.in_reading_order(set().union(*census.metrics))
         self._stored = self._columns(only)
-        self.metrics = self._stored
-        if _has_memory_share(self._stored):
-            self.metrics = sorted({*self._stored, MEMORY_SHARE} - {FREE, TOTAL})
+        self.metrics = sorted(memory.with_share(self._stored))
         self.interval_s = self._intervals()
 
     def _columns(self, metrics: Collection[str] | None) -> list[str]:
@@ -113,16 +85,17 @@ class DaySamples:
             reason = "labelled with a job, though outside its start and end (check `timezone`)"
             rows = np.flatnonzero(outside & (time >= UNDATED_BEFORE_MS))
             _remark(remarks, batch, reason, rows, "samples")
-        starts = run_starts(device, time)
+        starts, values = run_starts(device, time), batch.values
         if len(starts) < len(time):
             reason = "merged with another row of the same time, node and GPU"
             _remark(remarks, batch, reason, np.delete(np.arange(len(time)), starts), "samples")
+            values = _merge_repeats(batch, starts, remarks)
             device, time = device[starts], time[starts]
-        values = {metric: _merge_repeats(batch, metric, starts, remarks) for metric in batch.values}
-        total = _memory_share(values)
+        metrics, total = memory.with_share(batch.metrics), memory.add_share(batch.metrics, values)
         largest = np.nan if total is None else np.fmax.reduceat(total, run_starts(device))
         devices = batch.devices.assign(**{TOTAL: largest})
-        return Traces(self.attempts, devices, device, time, values, self.interval_s)
+        values = values[: len(metrics)]
+        return Traces(self.attempts, devices, device, time, metrics, values, self.interval_s)
 
     def traces(self) -> Iterator[Traces]:
         """Every device once, with its whole series. Let go of each batch before the next."""

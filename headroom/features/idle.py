@@ -60,15 +60,16 @@ class IdleTime:
     def add(self, group: Group) -> None:
         if "gpu_util" not in group.metrics:
             return
-        series, owners = group.of("gpu_util"), group.owners
+        series, values, owners = group.series, group.values("gpu_util"), group.owners
         job_start, job_end, elapsed = self._jobs[:, owners]
-        measured, is_idle = series.sum(group.durations_s), series.mean < IDLE
+        measured = series.sum(group.durations_s)
+        is_idle = series.mean[group.metrics.index("gpu_util")] < IDLE
         lost_s = np.where(measured >= FULL_COVERAGE * elapsed, elapsed, measured)
 
         since = np.fmax(series.time_ms, series.spread(job_start))
         until = _covered_until(series, 1000 * group.interval_s, job_end)
         # A tail of 0 needs a GPU that was seen working at the end, not just a lack of samples.
-        busy_at_end = (series.values >= IDLE) & (until >= series.spread(job_end))
+        busy_at_end = (values >= IDLE) & (until >= series.spread(job_end))
         first, last = series.time_ms[series.starts], series.time_ms[series.lasts]
         self._each[:, group.rows] = (
             is_idle,
@@ -77,7 +78,7 @@ class IdleTime:
             (first < job_start - OTHER_CLOCK_MS) | (last > job_end + OTHER_CLOCK_MS),
         )
 
-        idle = np.flatnonzero((series.values < IDLE) & (until > since))
+        idle = np.flatnonzero((values < IDLE) & (until > since))
         owner, since, until = series.spread(owners)[idle], since[idle], until[idle]
         begins = np.ones(len(idle), bool)
         begins[1:] = (since[1:] != until[:-1]) | (owner[1:] != owner[:-1])

@@ -25,8 +25,8 @@ def _each_gpu(group: Group, rows: list[int]) -> np.ndarray:
     # In milliseconds, so that rounding cannot decide a step of exactly 1.5 intervals.
     gaps, longest = series.steps(series.time_ms), 1000 * NEIGHBOUR_INTERVALS * group.intervals_s
     neighbours = 1.0 * ((gaps > 0) & (gaps <= longest + 1e-6))
-    moments = np.array([series.sum(centred * series.centred[row]) for row in rows])
-    changes = np.array([series.sum(neighbours * series.jumps[row]) for row in rows])
+    moments = series.dot(series.centred, centred)[rows]
+    changes = series.dot(series.jumps, neighbours)[rows]
     mean = series.mean[rows]
     with np.errstate(divide="ignore", invalid="ignore"):
         cv = np.minimum(1, np.sqrt(series.variance[rows]) / mean)

@@ -38,7 +38,7 @@ def _valid(batch: Batch, stated: np.ndarray) -> pd.DataFrame:
     lengths = run_lengths(starts, len(batch.device))
     counts = {
         metric: lengths - np.add.reduceat(np.isnan(values), starts, dtype=int)
-        for metric, values in batch.values.items()
+        for metric, values in zip(batch.metrics, batch.values, strict=True)
     }
     keys = [_owners(batch)[starts], stated[batch.part[starts]]]
     return pd.DataFrame(counts, range(len(starts))).groupby(keys, dropna=False).sum()

@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
+from headroom.core.pool import pooled
+
 # The values that are worked on together. They and their temporaries fit the processor's cache.
-BLOCK_VALUES = 400_000
+BLOCK_VALUES = 300_000
 
 
 def run_starts(*keys: np.ndarray) -> np.ndarray:
@@ -67,16 +68,27 @@ class Series:
         """The devices that have a valid sample. Every reduction has one value for each."""
         return self.device[self.starts]
 
-    def only(self, rows: Any) -> "Series":
-        """Some of the metrics, with what is known of them already."""
-        some = Series(self.device, self.time_ms, self.values[rows])
-        for name, known in vars(self).items():
-            if name not in vars(some):
-                vars(some)[name] = known[rows] if known.ndim == 2 else known
-        return some
-
     def sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts, axis=-1)
+
+    @cached_property
+    def _equally_long(self) -> list[tuple[slice, slice, int]]:
+        """Neighbours of one length, as a job's GPUs mostly are: places, samples and length."""
+        firsts = run_starts(self.counts)
+        places = pairwise([*firsts.tolist(), len(self.counts)])
+        samples = pairwise([*self.starts[firsts].tolist(), len(self.device)])
+        runs = zip(places, samples, self.counts[firsts].tolist(), strict=True)
+        return [(slice(*some), slice(*ends), count) for some, ends, count in runs]
+
+    def _as_rows(self, values: np.ndarray) -> Iterator[np.ndarray]:
+        """A view of each run of `_equally_long`, with a series along its last axis."""
+        for _, samples, count in self._equally_long:
+            yield values[..., samples].reshape(*values.shape[:-1], -1, count)
+
+    def dot(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """`sum(values * weights)`, without an array of the products."""
+        pairs = zip(self._as_rows(values), self._as_rows(weights), strict=True)
+        return np.concatenate([np.vecdot(*pair) for pair in pairs], axis=-1)
 
     def spread(self, each: np.ndarray) -> np.ndarray:
         """One value a device as one value a sample."""
@@ -84,7 +96,7 @@ class Series:
 
     def steps(self, values: np.ndarray) -> np.ndarray:
         """The change from the sample before; 0 for a device's first."""
-        change = np.empty_like(values)
+        change = pooled(*values.shape)
         np.subtract(values[..., 1:], values[..., :-1], out=change[..., 1:])
         change[..., self.starts] = 0
         return change
@@ -94,10 +106,6 @@ class Series:
         """The size of each step."""
         change = self.steps(self.values)
         return np.abs(change, out=change)
-
-    @cached_property
-    def maximum(self) -> np.ndarray:
-        return np.maximum.reduceat(self.values, self.starts, axis=-1)
 
     @cached_property
     def minimum(self) -> np.ndarray:
@@ -119,18 +127,26 @@ class Series:
 
     @cached_property
     def variance(self) -> np.ndarray:
-        return self.sum(np.square(self.centred)) / self.counts
+        return self.dot(self.centred, self.centred) / self.counts
 
     @cached_property
-    def median(self) -> np.ndarray:
+    def _median_and_maximum(self) -> tuple[np.ndarray, np.ndarray]:
         """numpy selects one rank with vector instructions, and two ranks four times slower.
 
-        So this selects the upper middle, and takes the largest value before it as the lower.
+        So this selects the upper middle. The largest value before it is the lower middle.
         """
-        values, half = self.values.copy(), self.counts // 2
-        for start, count in zip(self.starts.tolist(), self.counts.tolist(), strict=True):
-            values[..., start : start + count].partition(count // 2)
-        middles = self.starts + half
+        values, middles = pooled(*self.values.shape), self.starts + self.counts // 2
+        values[:] = self.values
+        for rows in self._as_rows(values):
+            rows.partition(rows.shape[-1] // 2)
         halves = np.column_stack([self.starts, middles]).ravel()
-        lower, upper = np.maximum.reduceat(values, halves, axis=-1)[..., ::2], values[..., middles]
-        return np.where(self.counts % 2, upper, (lower + upper) / 2)
+        largest, upper = np.maximum.reduceat(values, halves, axis=-1), values[..., middles]
+        return np.where(self.counts % 2, upper, (largest[..., ::2] + upper) / 2), largest[..., 1::2]
+
+    @property
+    def median(self) -> np.ndarray:
+        return self._median_and_maximum[0]
+
+    @property
+    def maximum(self) -> np.ndarray:
+        return self._median_and_maximum[1]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.core.audit import Audit
-from headroom.features.gather import TOTAL
+from headroom.features.memory import TOTAL
 from headroom.features.traces import Group, Traces
 
 OF_A_METRIC = ("mean", "max", "std", "measured_s", "gpus")
@@ -20,11 +20,11 @@ def _of_devices(devices: pd.DataFrame) -> pd.DataFrame:
 
 
 def _counted_energy(group: Group) -> np.ndarray:
-    counter = group.of("energy_j")
-    steps = counter.steps(counter.values)
+    series = group.series
+    steps = series.steps(group.values("energy_j"))
     # The counter starts again when the driver loads, and that step is unknown.
-    seconds = counter.sum(counter.steps(counter.time_ms) * (steps >= 0)) / 1000
-    return np.array([counter.sum(steps.clip(0)), np.where(group.is_untimed, np.nan, seconds)])
+    seconds = series.sum(series.steps(series.time_ms) * (steps >= 0)) / 1000
+    return np.array([series.sum(steps.clip(0)), np.where(group.is_untimed, np.nan, seconds)])
 
 
 class Summary:
@@ -50,8 +50,8 @@ class Summary:
         crowded = np.logical_or.reduceat(seconds < group.intervals_s, series.starts)
         self._crowded[places, group.owners[crowded]] = True
         if "power_w" in group.metrics:
-            power = series.values[group.metrics.index("power_w")]
-            self._from_power[:, group.rows] = series.sum(power * seconds), measured
+            joules = series.sum(group.values("power_w") * seconds)
+            self._from_power[:, group.rows] = joules, measured
         if "energy_j" in group.metrics:
             self._from_counter[:, group.rows] = _counted_energy(group)
 

@@ -27,8 +27,8 @@ class Group:
     owners: np.ndarray
     interval_s: np.ndarray
 
-    def of(self, metric: str) -> Series:
-        return self.series.only(self.metrics.index(metric))
+    def values(self, metric: str) -> np.ndarray:
+        return self.series.values[self.metrics.index(metric)]
 
     @property
     def is_untimed(self) -> np.ndarray:
@@ -57,18 +57,19 @@ class Traces:
 
     `attempts` has a row for each job, and `devices` one for each job, node and GPU, with the job's
     row as `owner` and its place among all of the day as `row`. `interval_s` has a row for each job
-    and a column for each metric.
+    and a column for each metric, and `values` a row for each of `metrics`.
     """
 
     attempts: pd.DataFrame
     devices: pd.DataFrame
     device: np.ndarray
     time_ms: np.ndarray
-    values: dict[str, np.ndarray]
+    metrics: list[str]
+    values: np.ndarray
     interval_s: pd.DataFrame
 
     def series(self, metric: str) -> Series:
-        values = self.values[metric]
+        values = self.values[self.metrics.index(metric)]
         valid = ~np.isnan(values)
         if valid.all():
             return Series(self.device, self.time_ms, values)
@@ -76,13 +77,12 @@ class Traces:
 
     def in_blocks(self) -> Iterator[tuple[np.ndarray, list[Group]]]:
         """A few devices at a time: their jobs, and every metric that has a valid sample."""
-        metrics = list(self.values)
+        metrics = self.metrics
         rows, owners = (self.devices[name].to_numpy() for name in ("row", "owner"))
         intervals = self.interval_s.reindex(columns=metrics).to_numpy(float).T
         for block in blocks(self.device, len(metrics)):
-            device, time = self.device[block], self.time_ms[block]
+            device, time, values = self.device[block], self.time_ms[block], self.values[:, block]
             jobs, groups = owners[device[0] : device[-1] + 1], []
-            values = np.array([self.values[metric][block] for metric in metrics])
             missing = np.isnan(values)
             kinds = [
                 (gaps.tobytes() if gaps.any() else b"", interval.tobytes())

@@ -83,6 +83,7 @@ def write_part(part: pd.DataFrame, folder: Path) -> str:
             table,
             partial,
             row_group_size=GROUP_ROWS,
+            write_batch_size=8192,
             compression="none",
             dictionary_pagesize_limit=DICTIONARY_BYTES,
             write_statistics=[*labels, "time"],

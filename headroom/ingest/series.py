@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from headroom.core.metrics import SAMPLE_LABELS, UNDATED_BEFORE_MS
+from headroom.core.pool import pooled
 
 TEXT = ("node", "gpu", "job_id", "gpu_model")
 
@@ -50,12 +51,14 @@ def in_order(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     def whole(name: str) -> np.ndarray:
         return _joined([frame[name].to_numpy() for frame in frames])
 
-    order = _order(_device_codes(labels["node"], labels["gpu"]), whole("time"))
-    columns = {
-        name: (labels[name] if name in labels else whole(name)).take(order)
-        for name in sorted(frames[0])
-    }
-    return pd.DataFrame(columns, copy=False)
+    time = whole("time")
+    order = _order(_device_codes(labels["node"], labels["gpu"]), time)
+    columns = {name: column.take(order) for name, column in (labels | {"time": time}).items()}
+    for name in frames[0].columns.difference(list(columns)):
+        # Any other mode of `take` fills a buffer first.
+        values = whole(name).astype(float, copy=False)
+        columns[name] = values.take(order, out=pooled(len(order)), mode="clip")
+    return pd.DataFrame(dict(sorted(columns.items())), copy=False)
 
 
 def series_starts(frame: pd.DataFrame) -> np.ndarray:
