@@ -1,8 +1,11 @@
 """What one would write without Headroom: the floor, pandas with tsfresh, and a Polars query."""
 
+import gzip
 import pickle
 import tarfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +19,9 @@ from headroom.readers.fields import FIELDS
 KEYS = ["job_id", "node", "gpu"]
 
 
-def load(folder: Path) -> list[pd.DataFrame]:
+def load(folder: Path, unzip: Callable[..., Any] = gzip.open) -> list[pd.DataFrame]:
     """The floor: only unpacking and unpickling the archive that the benchmark wrote."""
-    with tarfile.open(folder / "dcgm.tar.gz") as archive:
+    with unzip(folder / "dcgm.tar.gz") as plain, tarfile.open(fileobj=plain, mode="r:") as archive:
         return [pickle.load(file) for entry in archive if (file := archive.extractfile(entry))]
 
 

@@ -20,7 +20,7 @@ import pandas as pd
 
 from benchmarks import invented_month, month
 from headroom.core.audit import Audit
-from headroom.core.files import read_parquet, read_yaml, write_csv, write_parquet
+from headroom.core.files import read_parquet, read_yaml, write_csv
 from headroom.core.locate import expand
 from headroom.core.paths import HARDWARE
 from headroom.dashboard import content, timelines
@@ -65,8 +65,7 @@ def _fleet(jobs: pd.DataFrame, days: int, interval_s: int) -> Stages:
     plans = plan_days(records, read_devices(settings, reading), stored_parts([str(samples)]), "UTC")
     yield "match jobs to nodes and days"
     for name, spec in plans.items():
-        for kind, table in compute_day(spec)._asdict().items():
-            write_parquet(table, f"{name}/{kind}.parquet")
+        compute_day(spec).write(Path(name))
     yield "match samples, and features"
     for kind in LABELS:
         merge_days(kind, list(plans), f"{kind}.parquet", True)
@@ -86,7 +85,7 @@ def _fleet(jobs: pd.DataFrame, days: int, interval_s: int) -> Stages:
     imbalance.shuffle_tests(means, table)
     yield "imbalance"
     peaks = gpu_peaks(read_yaml(HARDWARE / "gpu-peaks.yaml"), settings["diagnosis"]["peaks"])
-    advice = advise_jobs(table, peaks, lambda n: gpus.worth(n).rgu, settings["diagnosis"]["advice"])
+    advice = advise_jobs(table, peaks, lambda n: gpus.worth(n).rgu, settings["diagnosis"])
     yield "advice"
     attempts = table.set_index("job_id")["attempt"]
     advice = advice.assign(attempt=advice["job_id"].map(attempts))

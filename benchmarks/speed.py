@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from isal import igzip
 
 from benchmarks import baselines
 from benchmarks.pipeline import run_stages, timed
@@ -25,20 +26,18 @@ from headroom.features.series import Series, blocks
 RESULTS = Path(__file__).with_name("results.json")
 # The median length of a series, and the jobs that give about a million rows.
 WORKLOADS = {200: 400, 1500: 56}
-REPEATS = 3
+REPEATS = 5
 TOLERANCE = 1e-6
 # tsfresh gives rounding noise for these where a series is constant.
 UNDEFINED = [engines.TREND[name] for name in ("rvalue", "pvalue", "stderr")]
 
 
-def our_features(samples: pd.DataFrame) -> pd.DataFrame:
-    """Block by block, as the per-day stage does it."""
-    device, order, metrics = samples["id"].to_numpy(), np.arange(len(samples)), samples.columns[1:]
-    columns = [samples[metric].to_numpy() for metric in metrics]
+def our_features(device: np.ndarray, metrics: list[str], values: np.ndarray) -> pd.DataFrame:
+    """Block by block from a row for each metric, as the per-day stage does it."""
     table = engines.FeatureTable(metrics, device[-1] + 1)
     for rows in blocks(device, len(metrics)):
-        series = Series(device[rows], order[rows], np.array([values[rows] for values in columns]))
-        table.add(metrics.tolist(), series, series.devices)
+        series = Series(device[rows], np.arange(rows.start, rows.stop), values[:, rows])
+        table.add(metrics, series, series.devices)
     return table.frame()
 
 
@@ -61,7 +60,10 @@ def measure(export: Path, with_tsfresh: bool) -> dict[str, Any]:
     once: dict[str, float] = {}
     with timed(once, "pandas"):
         keys, samples = baselines.matched(export)
+    # Each contender starts from its own layout in memory.
     frame, rounds = pl.from_pandas(samples).rechunk(), defaultdict(list)
+    metrics = samples.columns[1:].tolist()
+    values = np.array([samples[metric] for metric in metrics], float)
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as work:
             seconds = run_stages(export, Path(work))
@@ -69,8 +71,10 @@ def measure(export: Path, with_tsfresh: bool) -> dict[str, Any]:
         seconds["pipeline"] = sum(seconds.values())
         with timed(seconds, "floor"):
             baselines.load(export)
+        with timed(seconds, "isal_floor"):
+            baselines.load(export, igzip.open)
         with timed(seconds, "features"):
-            ours = our_features(samples)
+            ours = our_features(samples["id"].to_numpy(), metrics, values)
         with timed(seconds, "query"):
             queried = baselines.with_polars(frame)
         for name, value in seconds.items():
@@ -79,6 +83,7 @@ def measure(export: Path, with_tsfresh: bool) -> dict[str, Any]:
     ratios = {
         "features_vs_query": cpu["query"] / cpu["features"],
         "pipeline_over_floor": cpu["pipeline"] / cpu["floor"],
+        "pipeline_over_isal_floor": cpu["pipeline"] / cpu["isal_floor"],
     }
     expected = queried
     if with_tsfresh:
@@ -124,7 +129,7 @@ def main() -> None:
             print(json.dumps(workloads[-1], indent=1), flush=True)
     if len(workloads) == len(WORKLOADS) and not arguments.no_tsfresh and arguments.scale >= 1:
         ratios = {name: value for name, value in workloads[0].items() if isinstance(value, float)}
-        libraries = ("numpy", "pandas", "polars", "pyarrow", "tsfresh")
+        libraries = ("isal", "numpy", "pandas", "polars", "pyarrow", "tsfresh")
         about = {"processor": processor(), "versions": {name: version(name) for name in libraries}}
         results = ratios | {"synthetic": True, "workloads": workloads} | about
         RESULTS.write_text(json.dumps(results, indent=1) + "\n")

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import fleet
+from support import fleet, job, series
 
-from benchmarks import invented_month
+from benchmarks import growth, invented_month, speed, workload
 from headroom.core.audit import Audit
 from headroom.learn import loao
 from headroom.learn.intervals import coverage
@@ -65,3 +65,21 @@ def test_the_generated_month_gives_every_gpu_of_every_job_408_features(tmp_path)
     assert len(month.features) == 4 * jobs["nodes"].sum()
     assert month.features.filter(like="__").shape[1] == 408
     assert month.jobs["gpu_hours"].sum() == pytest.approx(24 * 4 * 48, rel=1e-3)
+
+
+def test_long_jobs_share_the_days_that_read_their_samples_again(tmp_path):
+    day, ends = 86400, range(4, 13)
+    jobs = [job(str(end), 0, end * day, f"n{end}") for end in ends]
+    rows = [series(f"n{end}", step=day // 2, gpu_util=np.arange(2 * end) / 32) for end in ends]
+    found = fleet(tmp_path, jobs, rows)
+    assert sum(bool(spec["attempts"]) for spec in found.plans.values()) <= 4
+    medians = found.features.set_index("job_id")["gpu_util__median"].to_dict()
+    assert medians == {str(end): (2 * end - 1) / 64 for end in ends}
+    assert found.audit.query("reason == 'samples'")["count"].sum() == 2 * sum(ends)
+
+
+def test_the_benchmarks_still_run_and_their_contenders_agree(tmp_path, monkeypatch):
+    monkeypatch.setattr(speed, "REPEATS", 1)
+    workload.write_export(tmp_path, 2, 10)
+    assert speed.measure(tmp_path, with_tsfresh=True)["series"] == 8
+    assert growth.measure(growth.jobs, 80).index[-1] == "dashboard"
