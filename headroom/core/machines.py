@@ -24,12 +24,6 @@ class Machine:
             return None
         return self.cores / self.memory_domains
 
-    @property
-    def peak_flops_per_s(self) -> float | None:
-        if self.cores is None or self.clock_mhz is None or self.flops_per_cycle is None:
-            return None
-        return self.cores * self.clock_mhz * 1e6 * self.flops_per_cycle
-
     def domain_bytes_per_s(self, memory_mhz: float | None = None) -> float | None:
         """The peak bandwidth of one memory domain. A GPU is one domain."""
         if self.bytes_per_memory_clock is not None and memory_mhz is not None:

@@ -87,10 +87,7 @@ def identify(columns: Columns, fields: Mapping[str, Field] = FIELDS) -> None:
     """Gives the columns that have a field's name our name and its unit, unless `columns` says."""
     if columns.cells.keys() & IN_BASE_UNITS.keys():
         fields = {**fields, UTIL_RATIO: Field("gpu_util")}
-    mapped = {
-        ours: plain_name(entry if isinstance(entry, str) else entry.get("name", ours))
-        for ours, entry in columns.source.columns.items()
-    }
+    mapped = {ours: plain_name(theirs) for ours, theirs in columns.source.their_names.items()}
     for name in list(columns.cells):
         theirs = mapped.get(name, name)
         field = fields.get(theirs)
