@@ -8,7 +8,10 @@ import pytest
 from support import MIDNIGHT, counted, fleet, job, read, series
 
 from headroom.core.errors import InputError
+from headroom.core.locate import expand
 from headroom.ingest.attempts import one_for_each_attempt
+from headroom.ingest.runs import read_runs
+from headroom.ingest.sources import Reading
 
 
 def test_a_job_is_not_judged_by_more_gpus_than_it_held(tmp_path):
@@ -108,3 +111,29 @@ def test_a_table_and_a_record_of_one_job_lose_nothing(tmp_path, state, table, el
     jobs, _ = one_for_each_attempt(read("jobs", tmp_path)[0])
     found = jobs[["user", "gpus", "node_list", "elapsed_s"]].to_numpy().tolist()
     assert found == [["ada", 2, "n1", elapsed_s]]
+
+
+def test_gpus_listed_by_index_are_not_taken_for_a_tenth_of_one(tmp_path):
+    path = tmp_path / "jobs.csv"
+    path.write_text("job_id;elapsed_s;gpus\n1;60;0,1\n2;60;2,3\n")
+    with pytest.raises(InputError, match="look like a list"):
+        read("jobs", path)
+    path.write_text("job_id,elapsed_s,gpus\n1,60,0.5\n")
+    assert read("jobs", path)[0]["gpus"].item() == 0.5
+
+
+def test_an_axis_may_not_have_the_name_of_a_tasks_own_column(tmp_path):
+    (tmp_path / "runs.csv").write_text("application,group,runtime_s\na,1,2\n")
+    with pytest.raises(InputError, match="cannot be called group"):
+        read_runs([{"path": str(tmp_path / "runs.csv")}], ["group"], Reading())
+
+
+def test_a_folders_linked_folders_are_read_and_each_file_once(tmp_path):
+    for file in ("exports/july/a.csv", "elsewhere/b.csv"):
+        (tmp_path / file).parent.mkdir(parents=True)
+        (tmp_path / file).touch()
+    exports = tmp_path / "exports"
+    for link, target in {"august": "../elsewhere", "latest": "july", "loop": "."}.items():
+        (exports / link).symlink_to(target)
+    expected = [str(exports / "august/b.csv"), str(exports / "july/a.csv")]
+    assert expand(str(exports)) == expand(f"{exports}/[ajl][ua]*/*.csv") == expected

@@ -14,6 +14,8 @@ from headroom.readers.counter_log import FUNCTIONS, NAMED_AFTER, OWN_AXES
 
 UNNAMED_MACHINE, UNNAMED_SET = "default", "all"
 FUNCTION_COLUMNS = ("group", "function", "share", "time_s", "samples", "calls", "imbalance")
+# Tasks have columns of these names beside the axes.
+RESERVED = ("row", "group", "anchor")
 
 
 def _find_axes(runs: pd.DataFrame, axes: Sequence[str] | None) -> pd.DataFrame:
@@ -68,6 +70,9 @@ def read_campaign(
     runs = _find_axes(reading.table("runs", sources), axes)
     if axes is None:
         axes = _default_axes(runs)
+    if taken := [axis for axis in axes if axis in RESERVED]:
+        cure = "Give the column another name, as with the source's `columns`"
+        raise InputError(sources[0]["path"], f"an axis cannot be called {taken[0]}", cure)
     for axis in axes:  # Sizes such as 64 and `large` may meet in one column.
         if runs[axis].dtype == object:
             runs[axis] = runs[axis].astype("str").str.replace(r"^(\d+)\.0$", r"\1", regex=True)

@@ -68,6 +68,9 @@ def job_frame(columns: Columns, numbers: dict[str, pd.Series]) -> pd.DataFrame:
     columns.reject(jobs["end"] < jobs["start"], "ends before it starts")
     impossible = (jobs[list(NUMBERS)] < 0) | np.isinf(jobs[list(NUMBERS)])
     columns.reject(impossible.any(axis=1), "has a negative or infinite count or duration")
+    if (partial := jobs["gpus"] % 1 > 0).any():
+        reason = "its GPUs look like a list of indices, which goes under `devices`"
+        columns.reject(partial & columns.text("gpus").str.contains(","), reason)
     columns.reject(jobs["elapsed_s"] > LONGEST_S, "lasts over 50 years (check the `unit`)")
 
     jobs["node_list"] = hosts.map(",".join, na_action="ignore").astype("str")

@@ -1,7 +1,6 @@
 """Sorts a folder's files into sources, with paths that will match later exports too."""
 
 import glob
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
-from headroom.core.locate import expand
+from headroom.core.locate import expand, files_below
 from headroom.readers.archive import NOT_DATA, members
 from headroom.site.glimpse import (
     MOST_PASSED_BYTES,
@@ -60,17 +59,8 @@ def _is_ignored(file: str) -> bool:
 
 
 def _files(root: Path) -> Iterator[str]:
-    if root.is_file():
-        yield str(root)
-    seen = set()
-    for folder, below, names in os.walk(root, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:  # A second link to it, or a loop.
-            below.clear()
-            continue
-        seen.add(real)
-        below[:] = sorted(name for name in below if not _is_foreign(Path(folder, name)))
-        paths = (Path(folder, name) for name in sorted(names))
-        yield from (str(path) for path in paths if path.is_file() and not _is_ignored(str(path)))
+    found = map(str, files_below(root, _is_foreign))
+    return (file for file in found if file == str(root) or not _is_ignored(file))
 
 
 def _merged(kind: Kind | None) -> Kind | None:
