@@ -1,9 +1,6 @@
 # A fleet's jobs and their telemetry, to utilisation, imbalance, the waste ledger and notices.
 
 
-include: "minutes.smk"
-
-
 rule fleet_jobs:
     """Join each job's record with what its telemetry shows."""
     input:

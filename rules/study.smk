@@ -42,6 +42,13 @@ def memory(base_mb, per_input_mb=0):
     )
 
 
+def minutes(base, per_input_mb):
+    """Minutes for a job's input, doubled on each retry, as the failure may have been a time-out."""
+    return lambda wildcards, input, attempt: round(
+        (base + per_input_mb * input.size_mb) * 2 ** (attempt - 1)
+    )
+
+
 def for_tasks(pattern):
     return lambda wildcards: expand(
         pattern, dataset=wildcards.dataset, task=study.tasks(wildcards.dataset)

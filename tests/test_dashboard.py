@@ -11,9 +11,9 @@ from playwright.sync_api import expect
 from support import job
 
 from headroom.core.files import read_csv, write_csv
+from headroom.core.words import SYNTHETIC
 from headroom.fleet.ledger import Ledger
 from headroom.fleet.waste import BANDS
-from headroom.present.wording import SYNTHETIC
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 expect.set_options(timeout=30_000)

@@ -5,9 +5,9 @@ from html.parser import HTMLParser
 
 import pytest
 
+from headroom.core.words import SYNTHETIC
 from headroom.pages.render import SHARED, json_data, render, script
 from headroom.present import figure
-from headroom.present.wording import SYNTHETIC
 
 NAMES = ["<script>", "</script>", "</SCRIPT ><!--", "=1+1", "\"'&amp;", "{{ 1 }}"]
 

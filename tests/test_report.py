@@ -20,9 +20,9 @@ from PIL import Image
 from support import MIDNIGHT, ROOT, job, snakemake
 
 from headroom.core.errors import InputError
+from headroom.core.words import SYNTHETIC
 from headroom.explore import fleet_figures, load
 from headroom.present.figure import STYLE
-from headroom.present.wording import SYNTHETIC
 from headroom.report import exhibits
 from headroom.report.command import command, invocation, without_names
 

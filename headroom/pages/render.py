@@ -14,7 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from headroom.core.files import PathLike
-from headroom.present.wording import SYNTHETIC, percent
+from headroom.core.words import SYNTHETIC
+from headroom.present.wording import percent
 
 SHARED = Path(__file__).parent
 # What would end a script or style element early, or keep it from ending.

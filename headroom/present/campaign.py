@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from headroom.core.words import counted
 from headroom.present.figure import BLUE, FAINT, GREY, ORANGE, VERMILION, Drawing, notice, panels
-from headroom.present.wording import amount, by_application, conclusion, counted, percent, priced
+from headroom.present.wording import amount, by_application, conclusion, percent, priced
 
 SHOWN = 8
 CAUSES = {

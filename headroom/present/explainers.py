@@ -5,10 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from headroom.core.words import counted
 from headroom.present.classification import VARIANTS, why_not
 from headroom.present.explanations import SHOWN, short
 from headroom.present.figure import BLUE, GREEN, GREY, Drawing, notice, panels, say
-from headroom.present.wording import NO_CAUSE, by_application, conclusion, counted, percent
+from headroom.present.wording import NO_CAUSE, by_application, conclusion, percent
 
 METHODS = {
     "shap": ("SHAP", BLUE, "-"),

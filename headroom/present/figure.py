@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from headroom.core.files import PathLike, replacing, write_text
-from headroom.present.wording import NOTICE, SYNTHETIC, marked
+from headroom.core.words import SYNTHETIC
+from headroom.present.wording import NOTICE, marked
 
 STYLE = Path(__file__).with_name("headroom.mplstyle")
 BLUE, VERMILION, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#767676"

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from headroom.core.metrics import main_activity
+from headroom.core.words import counted
 from headroom.present.figure import (
     BLUE,
     GREEN,
@@ -24,7 +25,6 @@ from headroom.present.figure import (
 from headroom.present.wording import (
     METRIC_NAMES,
     by_application,
-    counted,
     lacking,
     p_value,
     percent,

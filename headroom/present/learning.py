@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from headroom.core.digits import quoted, span
-from headroom.present.wording import amount, by_application, conclusion, counted
+from headroom.core.words import counted
+from headroom.present.wording import amount, by_application, conclusion
 
 LADDER, CURVES = "Ablation ladder: {} on {}", "Learning curves: {} on {}"
 SKIPPED = "The task did not run: {}"

@@ -8,7 +8,8 @@ from urllib.parse import quote
 import pandas as pd
 from tabulate import tabulate
 
-from headroom.present.wording import METRIC_NAMES, SYNTHETIC, exact_percent, percent
+from headroom.core.words import SYNTHETIC
+from headroom.present.wording import METRIC_NAMES, exact_percent, percent
 
 
 def file_name(user: str, suffix: str = ".txt") -> str:

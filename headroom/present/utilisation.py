@@ -8,15 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from headroom.core.words import counted
 from headroom.present.figure import BLUE, GREEN, GREY, VERMILION, Drawing, notice, panels, say
-from headroom.present.wording import (
-    METRIC_NAMES,
-    counted,
-    exact_percent,
-    lacking,
-    percent,
-    sentence_case,
-)
+from headroom.present.wording import METRIC_NAMES, exact_percent, lacking, percent, sentence_case
 
 MARKS = {
     "gpu_util": (BLUE, "o"),

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-SYNTHETIC = "Synthetic data: not evidence about any real machine."
+from headroom.core.words import SYNTHETIC, counted
+
 NO_CAUSE = "This describes the model, and proves no cause."
 # The `Comment` of a PNG that only says why there is no chart, which a page can put as text.
 NOTICE = "notice"
@@ -80,10 +81,6 @@ def amount(value: float) -> str:
     if abs(value) >= 10:
         return f"{value:,.0f}"
     return np.format_float_positional(value, 2, fractional=False, trim="-")
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{amount(count)} {noun}{'s' * int(count != 1)}"
 
 
 def is_or_are(count: float) -> str:

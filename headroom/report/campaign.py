@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from headroom.present.wording import amount, counted, listed, percent, priced
+from headroom.core.words import counted
+from headroom.present.wording import amount, listed, percent, priced
 from headroom.report.comparisons import model_name
 from headroom.report.finding import Finding, Strength, in_tasks
 from headroom.report.results import Results

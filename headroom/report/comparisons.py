@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from headroom.core.words import counted
 from headroom.present.claims import Evidence
-from headroom.present.wording import counted, listed, p_value, sentence_case
+from headroom.present.wording import listed, p_value, sentence_case
 from headroom.report.finding import Finding, Strength, in_tasks
 from headroom.report.results import Results
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from headroom.core.words import SAVED_UNITS, counted
 from headroom.present.wording import (
     NO_CAUSE,
     amount,
     by_application,
-    counted,
     exact_percent,
     listed,
     percent,
@@ -18,12 +18,6 @@ from headroom.report.comparisons import VERBS, tally, tested
 from headroom.report.finding import Finding, Strength
 from headroom.report.results import Results
 
-UNITS = {
-    "gpu_hours": "GPU-hours",
-    "core_hours": "core-hours",
-    "memory_gb_hours": "GB-hours of memory",
-    "requested_hours": "requested hours",
-}
 EXPLAINERS = {"shap": "SHAP", "lime": "LIME"}
 CHECKS = {
     "deletion": "at finding the features that the forest needs",
@@ -51,7 +45,8 @@ def _noun(results: Results) -> str:
 def _saving(row: Any) -> str:
     if pd.isna(row.saveable_hours):
         return "an unknown saving"
-    return f"an estimated {amount(row.saveable_hours)} {UNITS.get(row.unit, row.unit)} to save"
+    unit = SAVED_UNITS.get(row.unit, row.unit)
+    return f"an estimated {amount(row.saveable_hours)} {unit} to save"
 
 
 def _advice(results: Results) -> Iterator[Finding]:

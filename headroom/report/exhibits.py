@@ -11,8 +11,9 @@ import pandas as pd
 from PIL import Image
 
 from headroom.core.files import read_yaml
+from headroom.core.words import SYNTHETIC, counted
 from headroom.present.typeset import cell_text
-from headroom.present.wording import NOTICE, SYNTHETIC, counted, listed, sentence_case
+from headroom.present.wording import NOTICE, listed, sentence_case
 from headroom.report.results import Results
 from headroom.settings.outputs import TASK_FIGURES
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from headroom.present.wording import METRIC_NAMES, counted, listed, percent
+from headroom.core.words import counted
+from headroom.present.wording import METRIC_NAMES, listed, percent
 from headroom.report import campaign, comparisons, diagnosis, fleet
 from headroom.report.finding import Finding, ranked
 from headroom.report.results import Results

@@ -5,15 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from headroom.core.metrics import main_activity
-from headroom.present.wording import (
-    METRIC_NAMES,
-    amount,
-    by_application,
-    counted,
-    listed,
-    p_value,
-    percent,
-)
+from headroom.core.words import counted
+from headroom.present.wording import METRIC_NAMES, amount, by_application, listed, p_value, percent
 from headroom.report import waste
 from headroom.report.comparisons import tested
 from headroom.report.finding import Finding, Strength, count

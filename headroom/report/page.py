@@ -9,8 +9,9 @@ from typing import Any
 import yaml
 
 from headroom.core.files import PathLike, write_json, write_text
+from headroom.core.words import SYNTHETIC
 from headroom.pages.render import render
-from headroom.present.wording import SYNTHETIC, marked
+from headroom.present.wording import marked
 from headroom.report import exhibits, findings
 from headroom.report.command import command, without_names
 from headroom.report.finding import Strength

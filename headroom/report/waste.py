@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from headroom.present.wording import METRIC_NAMES, amount, counted, exact_percent, listed, percent
+from headroom.core.words import counted
+from headroom.present.wording import METRIC_NAMES, amount, exact_percent, listed, percent
 from headroom.report.finding import Finding, count
 from headroom.report.results import Results
 

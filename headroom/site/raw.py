@@ -12,7 +12,8 @@ import pandas as pd
 from headroom.core.audit import Audit
 from headroom.readers import pickles
 from headroom.readers.archive import Member
-from headroom.readers.tabular import HEADER_WITHIN_LINES, SEPARATORS, blocks, load_json
+from headroom.readers.json_text import load_json
+from headroom.readers.tabular import HEADER_WITHIN_LINES, SEPARATORS, blocks
 from headroom.readers.text import head_text, open_text
 from headroom.site.excerpt import is_json, is_lines
 
