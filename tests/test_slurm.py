@@ -26,7 +26,10 @@ def test_a_download_stays_on_the_login_node(login_node, shared, tmp_path):
 
 def test_the_bundled_data_sets_give_the_tables_of_a_local_run(login_node, bundled, tmp_path):
     arguments = ["--directory", tmp_path, "--configfile", ROOT / "config/config.yaml"]
-    tables = sorted(file.relative_to(bundled) for file in bundled.glob("results/*/tables/*.csv"))
+    # The sample campaign's other tables take minutes, and no rule that `measured` lacks.
+    patterns = ["sample-fleet/tables/*", "measured/tables/*", "sample-campaign/tables/runs"]
+    patterns.append("sample-campaign/tasks/transfer/accuracy")
+    tables = [f.relative_to(bundled) for p in patterns for f in bundled.glob(f"results/{p}.csv")]
     output = login_node("snakemake", *tables, "--profile", "slurm", *QUICK_POLLS, *arguments)
     assert len(re.findall(r"(?m)^rule extract_day:", output)) == 4
     assert "submitted with SLURM jobid" in output
