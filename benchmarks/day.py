@@ -2,33 +2,24 @@
 
     .venv/bin/python -m benchmarks.day [--gpus 7168] [--format csv] [--tarball]
 
-The data is synthetic. Linux only, as the peaks come from /proc.
+The data is synthetic.
 """
 
 import argparse
-import re
 import shutil
-import subprocess
-import sys
 import tarfile
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import psutil
 import pyarrow.parquet as pq
 import yaml
 
-from benchmarks import large_day
-from headroom.core.paths import ROOT
+from benchmarks import large_day, meter
 
 FEATURES = "results/day/features.parquet"
 SUFFIXES = {"parquet": ".parquet", "csv": ".csv", "pickle": ".pkl"}
-POLL_S = 0.1
 
 
 def generate(folder: Path, gpus: int, hours: float, kind: str, packed: bool) -> None:
@@ -54,40 +45,6 @@ def generate(folder: Path, gpus: int, hours: float, kind: str, packed: bool) -> 
     )
 
 
-def _reading(process: psutil.Process) -> dict[str, object] | None:
-    """The kernel keeps each process's peak, so none is missed between two looks."""
-    with suppress(psutil.Error, OSError):
-        rule = re.search(r"\.snakemake/scripts/[^.]+\.(\w+)\.py$", " ".join(process.cmdline()))
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-        if rule and peak and "python" in process.name():
-            return {
-                "rule": rule[1],
-                "cpu_s": sum(process.cpu_times()[:2]),
-                "wall_s": time.time() - process.create_time(),
-                "peak_mb": int(peak[1]) * 1024 / 1e6,
-            }
-    return None
-
-
-def measure(folder: Path, until: str) -> pd.DataFrame:
-    """Runs the rules one at a time."""
-    command = [sys.executable, "-m", "snakemake", FEATURES, "--until", until, "--cores=1"]
-    command += [f"--snakefile={ROOT / 'Snakefile'}"]
-    command += [f"--directory={folder}", f"--configfile={folder / 'config.yaml'}"]
-    readings = {}
-    with (folder / "run.log").open("w") as log:
-        workflow = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT)
-        while workflow.poll() is None:
-            for process in workflow.children(recursive=True):
-                if reading := _reading(process):
-                    readings[process.pid] = reading
-            time.sleep(POLL_S)
-    if workflow.returncode:
-        sys.exit((folder / "run.log").read_text())
-    rules = pd.DataFrame(readings.values()).groupby("rule", sort=False)
-    return rules.agg({"cpu_s": "sum", "wall_s": "sum", "peak_mb": "max"})
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpus", type=int, default=256, help="sampled every 10 s (default: 256)")
@@ -105,7 +62,9 @@ def main() -> None:
                 apart.submit(generate, folder, *day).result()
         print((folder / "about.txt").read_text(), flush=True)
         shutil.rmtree(folder / "results", ignore_errors=True)
-        print(measure(folder, options.until).to_markdown(floatfmt=",.0f"))
+        (folder / "usage.jsonl").unlink(missing_ok=True)
+        meter.snakemake(folder, [FEATURES, "--until", options.until])
+        print(meter.usage(folder))
         parts = list(folder.glob("results/day/work/samples/*/*/*.parquet"))
         manifest = next(folder.glob("results/day/work/samples/*/manifest.json"))
         print(

@@ -18,7 +18,7 @@ from time import process_time
 import numpy as np
 import pandas as pd
 
-from benchmarks import invented_month, month
+from benchmarks import invented_month, meter, month
 from headroom.core.audit import Audit
 from headroom.core.files import read_parquet, read_yaml, write_csv
 from headroom.core.locate import expand
@@ -151,8 +151,7 @@ def dag(n: int) -> Stages:
     invented_month.write(folder, invented_month.schedule(n, 1, 1, n, 43_200), n, 21_600)
     month.configure(folder)
     for stage, arguments in ((SETUP, ["results/month/work/plan"]), ("dry run", ["--dry-run"])):
-        if month.snakemake(folder, arguments):
-            sys.exit((folder / "snakemake.log").read_text(encoding="utf-8"))
+        meter.snakemake(folder, arguments)
         yield stage
 
 
