@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import io
+import lzma
 import os
 import pickle
 import tarfile
@@ -141,3 +143,24 @@ def test_ldms_reads_alike_as_parquet_csv_and_json(tmp_path):
     assert samples["gpu_util"].tolist() == [0.1, 0.2, 0.6] * 3
     assert samples["time"].nunique() == 3
     assert counted(audit, "not a data file") == 1
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_every_stream_of_a_file_is_read_and_a_damaged_later_one_is_refused(tmp_path, module):
+    path, first, second = tmp_path / "f", module.compress(noise(300_000)), module.compress(b"more")
+    path.write_bytes(first + second + bytes(8))
+    assert list(contents(path).values()) == [noise(300_000) + b"more"]
+    for damaged in (second[:-3], second[:14] + bytes([second[14] ^ 1]) + second[15:]):
+        path.write_bytes(first + damaged)
+        with pytest.raises(InputError, match="damaged"):
+            contents(path)
+
+
+def test_what_follows_the_end_of_a_tarball_or_a_pickle_is_not_lost_in_silence(tmp_path):
+    path = tarball(tmp_path / "t", {"a": b"text"})
+    path.write_bytes(2 * path.read_bytes())
+    with pytest.raises(InputError, match="goes on after its end mark"):
+        contents(path)
+    path.write_bytes(2 * pickle.dumps(ldms_frame()))
+    with pytest.raises(InputError, match="goes on after the end of its pickle"):
+        read("telemetry", path, format="ldms")

@@ -3,10 +3,8 @@
 Nothing is ever extracted: a member's name is only a label, so it cannot point anywhere.
 """
 
-import bz2
 import hashlib
 import io
-import lzma
 import tarfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -15,10 +13,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
 
-from isal import igzip, isal_zlib
-
 from headroom.core.audit import Audit
 from headroom.core.errors import InputError
+from headroom.readers.unzip import DECOMPRESSORS, FAULTS
 
 HEAD_BYTES = 1 << 16
 # What passes through the layers at a time: little enough to stay in the processor's cache.
@@ -28,17 +25,12 @@ MAX_NESTING = 4
 MAX_UNPACKED_RATIO = 500
 UNPACKED_FLOOR_BYTES = 1 << 28
 
-DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": igzip.open,  # Over twice as fast as zlib.
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-}
 UNSUPPORTED = {
     b"PK\x03\x04": "a zip archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
     b"\x28\xb5\x2f\xfd": "compressed with zstd",
 }
-DAMAGE: tuple[Any, ...] = (EOFError, isal_zlib.error, lzma.LZMAError, tarfile.TarError, OSError)
+DAMAGE: tuple[Any, ...] = (*FAULTS, tarfile.TarError)
 NOT_DATA = (".*", "README*", "LICEN[CS]E*", "*.md", "*.pdf", "*.png", "*SUMS", "*.sha256")
 
 
@@ -157,6 +149,13 @@ def _unpack(raw: _Guarded, audit: Audit, allowance: _Allowance, depth: int) -> I
                     yield from _open(_Guarded(stream, place), audit, allowance, depth + 1)
                 elif not entry.isdir():
                     audit.add("dropped", "a link or special file", 1, place, "files")
+            while rest := archive.fileobj.read(PIECE_BYTES):
+                if rest.strip(b"\0"):
+                    raise InputError(
+                        name,
+                        f"goes on after its end mark, which follows {place}",
+                        "If it is several archives joined, keep them apart; else copy it again",
+                    )
     except tarfile.TarError as error:
         raise DamagedError(f"{place} or the member after it", error) from error
     except DamagedError as error:

@@ -91,7 +91,7 @@ def is_pickle(member: Member) -> bool:
 
 def load(member: Member) -> Any:
     try:
-        return _FrameUnpickler(member.stream).load()
+        content = _FrameUnpickler(member.stream).load()
     except (InputError, MemoryError):
         raise
     except Exception as error:  # A damaged pickle can raise anything.
@@ -100,3 +100,7 @@ def load(member: Member) -> Any:
             f"cannot be opened as a pickle of plain pandas frames: {error}",
             "Copy it again if it is damaged, or export it as Parquet or CSV",
         ) from error
+    if member.stream.read(1):
+        cure = "If it holds several pickles, write each to a file of its own"
+        raise InputError(member.name, "goes on after the end of its pickle", cure)
+    return content
