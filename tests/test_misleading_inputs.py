@@ -132,8 +132,17 @@ def test_a_folders_linked_folders_are_read_and_each_file_once(tmp_path):
     for file in ("exports/july/a.csv", "elsewhere/b.csv"):
         (tmp_path / file).parent.mkdir(parents=True)
         (tmp_path / file).touch()
+    (tmp_path / "beside.csv").touch()
     exports = tmp_path / "exports"
-    for link, target in {"august": "../elsewhere", "latest": "july", "loop": "."}.items():
+    for link, target in {"august": "../elsewhere", "current": "july", "up": ".."}.items():
         (exports / link).symlink_to(target)
     expected = [str(exports / "august/b.csv"), str(exports / "july/a.csv")]
-    assert expand(str(exports)) == expand(f"{exports}/[ajl][ua]*/*.csv") == expected
+    assert expand(str(exports)) == expand(f"{exports}/[acj]*/*.csv") == expected
+
+
+@pytest.mark.parametrize("second", ["Power_W,Time,GPU,Node", "gpu_temp_c,time,node,gpu"])
+def test_a_second_header_is_seen_in_any_case_and_with_a_new_first_column(tmp_path, second):
+    rows = "".join(f"250,{1772409600 + step},1,0\n" for step in range(20))
+    (tmp_path / "a.csv").write_text(f"power_w,time,node,gpu\n{rows}{second}\n{rows}")
+    with pytest.raises(InputError, match=r"line 22.*second header"):
+        read("telemetry", tmp_path / "a.csv")

@@ -165,7 +165,8 @@ def _repeated_headers(
     block: Block, rows: pd.DataFrame, names: list[str], required: Required
 ) -> pd.Index:
     """The lines of those `rows` that repeat the header. Stops at a header that differs."""
-    rows, words = rows.apply(lambda column: column.str.strip()), set(names) - {""}
+    rows, names = rows.map(plain_name), [plain_name(name) for name in names]
+    words = set(names) - {""}
     named = rows.isin(words).sum(axis=1)
     repeated = (rows == names).all(axis=1)
     for line, *row in rows[~repeated & (named >= max(2, len(words) / 2))].itertuples():
@@ -186,7 +187,11 @@ def _rows_of_data(block: Block, names: list[str], required: Required, audit: Aud
     for position in cells:
         if empty.any():
             empty &= (cells[position].str.strip() == "").to_numpy()
-    repeated = first.isin(names).to_numpy() & ~empty
+    # Another header has one of this one's names in its first column, or in one that is required.
+    words, repeated = {name.lower() for name in names} - {""}, np.zeros(len(cells), bool)
+    for position, name in zip(cells, names, strict=False):
+        if position == "0" or any(_has([name], [choices]) for choices in required):
+            repeated |= cells[position].str.strip().str.lower().isin(words).to_numpy()
     if repeated.any():
         repeated = cells.index.isin(_repeated_headers(block, cells[repeated], names, required))
     block.count(audit, "dropped", "a repeated header", repeated, "lines")
