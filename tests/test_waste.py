@@ -134,11 +134,12 @@ def test_utilisation_stands_in_for_occupancy_only_when_asked(tmp_path):
         (["v100", "Tesla V100-PCIE-32GB", 32510], np.nan),
         (["a10"], 3.68),
         (["mine"], 9.69),
+        (["ours", "NVIDIA A100", 81920], 7),
         (["Tesla T4"], 1),
     ],
 )
 def test_models_by_the_names_that_tools_give_them(hints, rgu):
-    site = {"mine": {"same_as": "h100-pcie-80gb"}, "t4": {"rgu": 1}}
+    site = {"mine": {"same_as": "h100-pcie-80gb"}, "t4": {"rgu": 1}, "ours 80gb": {"rgu": 7}}
     worth = GpuTable(read_yaml(HARDWARE / "gpus.yaml"), site).worth(*hints)
     assert worth.rgu == pytest.approx(rgu, abs=0.005, nan_ok=True)
 

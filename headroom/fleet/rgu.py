@@ -88,8 +88,9 @@ class GpuTable:
         if names and memory_mib > 0:
             size = MEMORY_SIZES_GB[np.abs(MEMORY_SIZES_GB - memory_mib / 1024).argmin()]
             if abs(memory_mib / 1024 / size - 1) < 0.15:
+                sized = [f"{n} {size}gb" for n in names if _words(f"{n} {size}gb") in self.site]
                 # As one name, so that a variant which only one of them gives still counts.
-                sized = [" ".join([*names, f"{size}gb"])]
+                sized.append(" ".join([*names, f"{size}gb"]))
         found = (
             self._named(name, field)
             for field, some in (("names", names + sized), ("assumed", names))
