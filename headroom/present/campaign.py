@@ -9,7 +9,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from headroom.core.words import counted
 from headroom.present.figure import BLUE, FAINT, GREY, ORANGE, VERMILION, Drawing, notice, panels
 from headroom.present.wording import amount, by_application, conclusion, percent, priced
 
@@ -29,6 +28,10 @@ def _score(table: pd.DataFrame) -> tuple[str, str]:
     return "median_abs_error", "Median absolute error"
 
 
+def _runs(mean: float) -> str:
+    return f"{amount(mean)} run{'s' * int(mean != 1)}"
+
+
 def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     first, last = steps.iloc[0], steps.iloc[-1]
     column, words = _score(steps)
@@ -37,7 +40,7 @@ def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     y, colour = np.arange(len(steps)), VERMILION if first["circular"] else BLUE
     bars = left.barh(y, cost.fillna(0), 0.6, color=colour)
     labels = [
-        counted(n, "run") + ", time unknown" * bool(pd.isna(own))
+        _runs(n) + ", time unknown" * bool(pd.isna(own))
         for n, own in zip(steps["runs"], cost, strict=True)
     ]
     left.bar_label(bars, labels, padding=3)
@@ -57,7 +60,7 @@ def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     gaps = f" Only {percent(last['complete'])} of the configurations have all of its counters."
     return (
         f" The last rung of {first['task']} takes {amount(cost.iloc[-1])} {unit} in "
-        f"{counted(last['runs'], 'run')}, against {amount(direct)} for running what it predicts."
+        f"{_runs(last['runs'])}, against {amount(direct)} for running what it predicts."
     ) + gaps * bool(last["complete"] < 1)
 
 
