@@ -1,6 +1,7 @@
 """A day's results do not depend on how its samples are divided."""
 
 import json
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -122,3 +123,18 @@ def test_a_larger_day_asks_for_more_time_and_for_memory_up_to_a_bound(tmp_path):
     memory, minutes = zip(*map(needs, (1, 60, 600)), strict=True)
     assert memory[0] < memory[1] == memory[2] < 2000
     assert minutes[0] < minutes[1] < minutes[2]
+
+
+def test_a_batch_is_let_go_before_the_next_is_read(tmp_path, monkeypatch):
+    rows = [series(gpu=gpu, gpu_util=[0.5] * 60) for gpu in range(4)]
+    (spec,), made = fleet(tmp_path, [job("1", gpus=4)], rows).plans.values(), []
+
+    def watched(*shape):
+        assert all(earlier() is None for earlier in made)
+        made.append(weakref.ref(values := np.empty(shape)))
+        return values
+
+    monkeypatch.setattr(batches, "BATCH_BYTES", 5000)
+    monkeypatch.setattr(batches, "pooled", watched)
+    compute_day(spec)
+    assert len(made) == 4

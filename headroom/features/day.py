@@ -15,6 +15,7 @@ from headroom.features.gather import DaySamples
 from headroom.features.idle import IdleTime
 from headroom.features.imbalance import Imbalance
 from headroom.features.summary import Summary
+from headroom.features.traces import Traces
 
 
 class Day(NamedTuple):
@@ -64,7 +65,8 @@ def compute_day(
         IdleTime(day),
         Imbalance(day),
     )
-    for traces in day.traces():
+
+    def add(traces: Traces) -> None:
         summary.add_memory(traces)
         for jobs, groups in traces.in_blocks():
             for group in groups:
@@ -72,7 +74,10 @@ def compute_day(
                 summary.add(group)
                 idle.add(group)
             imbalance.add(jobs, groups)
-        del traces
+
+    for traces in day.traces():
+        add(traces)
+        del traces  # With the views of it that `add` had, or two batches would be held.
     gpus = pd.concat([devices[["node", "gpu"]], features.frame()], axis=1)
     uneven, by_job = imbalance.table(), summary.table().join(idle.table())
     return Day(
