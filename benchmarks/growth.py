@@ -3,17 +3,17 @@
     .venv/bin/python -m benchmarks.growth [--size 1] [CASE ...]
 
 It fails if a stage grows more than twelvefold. Fixed costs hide growth in small inputs, and
-`--size` multiplies them all.
+`--size` multiplies them all. A virtual machine can charge far more for new memory than for memory
+in use, which only the larger input pays. The growth in user mode leaves that out.
 """
 
 import argparse
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from tempfile import TemporaryDirectory
-from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,8 @@ from headroom.settings.load import dataset_settings
 from headroom.stats import hodges_lehmann
 
 FACTOR, MOST_GROWTH = 10, 12
+# The sizes take turns, and a stage counts with its median: the first round pays for loading code.
+ROUNDS = 3
 # Under this, a ratio is mostly the clock's noise.
 LEAST_S = 0.1
 SETUP = "setup"
@@ -159,7 +161,8 @@ def dag(n: int) -> Stages:
 CASES: dict[Callable[[int], Stages], int] = {
     rows: 92_160,
     days: 2,
-    jobs: 400,
+    # A smaller machine has no room for the widest jobs, so its GPUs would grow more than tenfold.
+    jobs: 1200,
     long_jobs: 2,
     pairs: 10_000,
     users: 300,
@@ -167,19 +170,20 @@ CASES: dict[Callable[[int], Stages], int] = {
 }
 
 
-def _cpu_s() -> float:
-    used = os.times()
-    return process_time() + used.children_user + used.children_system
+def _cpu_s() -> pd.Series:
+    used = [getrusage(who) for who in (RUSAGE_SELF, RUSAGE_CHILDREN)]
+    user = sum(part.ru_utime for part in used)
+    return pd.Series({"all": user + sum(part.ru_stime for part in used), "user": user})
 
 
-def measure(case: Callable[[int], Stages], n: int) -> pd.Series:
-    """The CPU seconds of each stage."""
+def measure(case: Callable[[int], Stages], n: int) -> pd.DataFrame:
+    """The CPU seconds of each stage: `all` of them, and those in `user` mode."""
     seconds = {}
     with TemporaryDirectory() as folder, chdir(folder):
         before = _cpu_s()
         for stage in case(n):
             seconds[stage], before = _cpu_s() - before, _cpu_s()
-    return pd.Series(seconds).drop(SETUP)
+    return pd.DataFrame(seconds).T.drop(SETUP)
 
 
 def main() -> None:
@@ -192,12 +196,16 @@ def main() -> None:
         parser.error(f"there is no case {', '.join(sorted(unknown))}")
     for name in given.cases or named:
         case, n = named[name], CASES[named[name]] * given.size
-        # The larger runs first, and so pays for whatever is loaded or compiled once.
-        large, small = measure(case, FACTOR * n), measure(case, n)
-        table = pd.DataFrame({f"{n:,}": small, f"{FACTOR * n:,}": large, "growth": large / small})
+        rounds = [(measure(case, FACTOR * n), measure(case, n)) for _ in range(ROUNDS)]
+        large, small = (
+            pd.concat(size).groupby(level=0, sort=False).median()
+            for size in zip(*rounds, strict=True)
+        )
+        growth = (large / small).set_axis(["growth", "in user mode"], axis=1)
+        table = pd.DataFrame({f"{n:,}": small["all"], f"{FACTOR * n:,}": large["all"]}).join(growth)
         print(f"{name}, in CPU seconds. {case.__doc__}")
         print(table.to_string(float_format="{:.2f}".format), end="\n\n", flush=True)
-        over = table.index[(table["growth"] > MOST_GROWTH) & (large >= LEAST_S)]
+        over = table.index[(table["growth"] > MOST_GROWTH) & (large["all"] >= LEAST_S)]
         too_fast += [f"{stage} ({name})" for stage in over]
     if too_fast:
         sys.exit(f"Grew more than {MOST_GROWTH} times: {'; '.join(too_fast)}")
