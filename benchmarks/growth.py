@@ -160,7 +160,7 @@ def dag(n: int) -> Stages:
 # Each case with its smaller size.
 CASES: dict[Callable[[int], Stages], int] = {
     rows: 92_160,
-    days: 2,
+    days: 10,
     # A smaller machine has no room for the widest jobs, so its GPUs would grow more than tenfold.
     jobs: 1200,
     long_jobs: 2,
