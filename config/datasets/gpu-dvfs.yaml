@@ -15,6 +15,8 @@ runs: [{path: downloads/gpu-dvfs.tar.gz, format: gpu-dvfs}]
 axes: [core_mhz, memory_mhz]
 tasks:
   - name: clocks-gtx980
+    title: Runtime at lower clocks of a GTX 980
+    role: development
     target: runtime_s
     reference: &highest {core_mhz: max, memory_mhz: max}
     where: {machine: gtx980}
@@ -22,11 +24,15 @@ tasks:
       [random_forest, rule_of_thumb, ridge, gradient_boosting, mlp, deep_ensemble, roofline,
        hybrid, selected]
   - name: clocks-p100
+    title: Runtime at lower clocks of a P100
+    role: confirmation
     target: runtime_s
     reference: *highest
     where: {machine: p100}
     models: *models
   - name: clocks-v100
+    title: Runtime at lower clocks of a V100
+    role: confirmation
     target: runtime_s
     reference: *highest
     where: {machine: v100}

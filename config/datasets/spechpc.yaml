@@ -14,6 +14,8 @@ axes: [cores]
 runtime_sets: [MEM_DP]
 tasks:
   - name: scaling-icelake
+    title: Runtime on more cores of Ice Lake
+    role: development
     target: runtime_s
     reference: {cores: 1}
     where: {machine: icelake}
@@ -21,16 +23,21 @@ tasks:
       [random_forest, rule_of_thumb, ridge, gradient_boosting, mlp, deep_ensemble, roofline,
        hybrid, selected]
   - name: scaling-sapphirerapids
+    title: Runtime on more cores of Sapphire Rapids
+    role: development
     target: runtime_s
     reference: {cores: 1}
     where: {machine: sapphirerapids}
     compare_with: scaling-icelake
     models: *models
   - name: transfer
+    title: Runtime on Sapphire Rapids, from Ice Lake
+    role: development
     target: runtime_s
     reference: {machine: icelake}
     models: *models
   - name: efficiency
+    title: Efficiency factor on Ice Lake, from the same run
     target: runtime_s
     anchor: cycle_time_s
     where: {machine: icelake} # The other machine lacks memory traffic above 39 ranks.

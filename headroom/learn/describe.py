@@ -27,10 +27,13 @@ def _notes(problem: Problem) -> Iterator[str]:
 
 
 def describe(opened: OpenTask) -> pd.DataFrame:
-    row: dict[str, object] = {"task": opened.task.name, "status": "skipped", "note": opened.note}
+    task = opened.task
+    row: dict[str, object] = {"task": task.name, "status": "skipped", "note": opened.note}
+    row |= {"title": task.title_for(), "role": task.role, "margin": task.margin}
     if problem := opened.problem:
         row |= {
             "status": "done",
+            "title": task.title_for(problem.target),
             "target": problem.target,
             "model": problem.task.ladder_model,
             "is_share": problem.is_share,

@@ -1,14 +1,16 @@
 """What to predict, and with which models."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from headroom.io.registry import module_names
 from headroom.settings.base import (
+    Amount,
     AtLeastOne,
     AtLeastTen,
     AtLeastTwo,
+    Choice,
     Count,
     Filter,
     Many,
@@ -24,10 +26,12 @@ from headroom.settings.base import (
     refuse_repeats,
 )
 from headroom.settings.machine import Machine
+from headroom.settings.titles import default_title
 
 FIRST_RUNG, LAST_RUNG = "axes", "full"
 BASELINE = "constant"
 SEEDS = 10
+MARGIN = 0.01
 ModelName = Annotated[str, OneOf(lambda: module_names("headroom.learn.models"))]
 
 
@@ -50,11 +54,18 @@ class Task(Settings, title="A task"):
 
     name: Name
     """Letters, digits, `-`, `_` and `.`; it becomes a folder's name."""
+    title: Text | None = None
+    """What figures and pages call the task. By default it is made from what the task predicts, such
+    as "Runtime on icelake, from a run on 1 core"."""
+    role: Choice[Literal["development", "confirmation"]] | None = None
+    """`development` if the method was designed on this task, so that its errors are optimistic;
+    `confirmation` if it was scored only after the method was fixed."""
     target: AtLeastOne[str]
     """The column to predict. Of several, the first that has values."""
-    reference: dict[str, Value] = {}
+    reference: dict[str, Value | list[Value]] = {}
     """Axes or `machine`, each with a value, `min` or `max`. The features are then the measurements
-    of the application's row with those values."""
+    of the application's row with those values. A list, as in `{nodes: [1, 2, 4]}`, makes several
+    runs the reference."""
     anchor: str | None = None
     """A column that estimates the target; models learn the ratio to it. `cycle_time_s` gives the
     efficiency factor."""
@@ -79,6 +90,10 @@ class Task(Settings, title="A task"):
     """For models, draws and resampling."""
     seeds: AtLeastTwo = SEEDS
     """How many seeds the first model runs under. Their spread sets the digits that text quotes."""
+    folds: AtLeastTwo | None = None
+    """Hold out whole applications in this many folds. Left out, one application at a time."""
+    margin: Amount = MARGIN
+    """The change of error that counts as no practical difference. Set it before you see results."""
     max_training_rows: AtLeastTen | None = None
     """A fold with more rows to train on uses a random sample of this size. Every row is still
     scored. Left out, there is no limit; a fleet's default task has 5,000."""
@@ -86,6 +101,18 @@ class Task(Settings, title="A task"):
     """Another campaign's task as `<dataset>/<task>`, or another task of this one, to set beside
     this in `campaign_change.csv`."""
     machines: dict[str, Machine] = inherited({})
+
+    @field_validator("reference")
+    @classmethod
+    def _check_reference(cls, reference: dict[str, Value | list[Value]]) -> object:
+        """A list of one value is that value."""
+        for name, values in reference.items():
+            if isinstance(values, list) and not 0 < len(values) == len(set(values)):
+                raise mistake(f"{name} is empty, or has a value twice", "List each value once")
+        return {
+            name: values[0] if isinstance(values, list) and len(values) == 1 else values
+            for name, values in reference.items()
+        }
 
     @model_validator(mode="after")
     def _check_ladder(self) -> Self:
@@ -104,6 +131,15 @@ class Task(Settings, title="A task"):
         """The model that is fitted on every rung and for the curves: the first but `selected`."""
         return next((name for name in self.models if name not in (BASELINE, "selected")), BASELINE)
 
+    def title_for(self, target: str | None = None) -> str:
+        """The task's `title`, or its default. `target` is the one that had values, if known."""
+        filters = self.where, self.train, self.test
+        return self.title or default_title(target or self.target[0], self.reference, *filters)
+
+    def without_labels(self) -> Self:
+        """Without the settings that only say how to present the results."""
+        return self.replace(title=None, role=None, margin=MARGIN)
+
     def for_fitting(self) -> Self:
         """Without the settings that held-out predictions do not depend on."""
-        return self.replace(curves=Curves(), seeds=SEEDS, compare_with=None)
+        return self.without_labels().replace(curves=Curves(), seeds=SEEDS, compare_with=None)

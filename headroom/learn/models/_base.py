@@ -17,9 +17,11 @@ class Model(ABC):
 
     is_network    A neural network, which is also tested against the task's first model
     uses_physics  Falls back on the median unless the task projects a runtime; tasks.csv says so
+    replaces      The usual candidates of `selected` to leave out where this model is a candidate
     """
 
     is_network = uses_physics = False
+    replaces: tuple[str, ...] = ()
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
@@ -28,12 +30,27 @@ class Model(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
+    @classmethod
+    def as_candidates(cls, setup: Setup, rows: Rows) -> "dict[str, Model]":
+        """Unfitted models by name, if `selected` should try this one on such a task.
+
+        They come before its usual candidates, so they win a tie with those.
+        """
+        return {}
+
     @abstractmethod
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         """Everything that is learnt from data, scaling included, is learnt here."""
 
     @abstractmethod
     def predict(self, rows: Rows) -> np.ndarray: ...
+
+    def formula(self, rows: Rows) -> str | None:
+        """The fitted model in a readable line, such as `runtime_s = 12 + 340 / nodes`, if any.
+
+        `rows` share their reference runs, so they are of one application.
+        """
+        return None
 
 
 class Estimator(Model):

@@ -10,6 +10,7 @@ from headroom.learn.models._base import Model
 from headroom.learn.task import Rows
 
 FOLDS = 5
+ENOUGH_GROUPS = 100  # once this many have been held out, the remaining folds are skipped
 
 
 class Search(Model):
@@ -32,6 +33,9 @@ class Search(Model):
     def predict(self, rows: Rows) -> np.ndarray:
         return self.model.predict(rows)
 
+    def formula(self, rows: Rows) -> str | None:
+        return self.model.formula(rows)
+
     def _errors(self, rows: Rows, y: np.ndarray) -> pd.DataFrame:
         """Mean absolute held-out error, with applications as rows and candidates as columns."""
         from sklearn.model_selection import GroupKFold
@@ -39,11 +43,15 @@ class Search(Model):
         groups, seed = rows.groups, self.setup.seed
         splitter = GroupKFold(min(FOLDS, len(set(groups))), shuffle=True, random_state=seed)
         errors = {name: np.empty(len(y)) for name in self.candidates(rows)}
+        scored = np.zeros(len(y), bool)
         for train, test in splitter.split(y, groups=groups):
             known, held_out = rows.take(train), rows.take(test)
             for name, model in self.candidates(rows).items():
                 errors[name][test] = abs(model.fit(known, y[train]).predict(held_out) - y[test])
-        return pd.DataFrame(errors).groupby(groups).mean(skipna=False)
+            scored[test] = True
+            if len(set(groups[scored])) >= ENOUGH_GROUPS:
+                break
+        return pd.DataFrame(errors)[scored].groupby(groups[scored]).mean(skipna=False)
 
 
 def choose(errors: pd.DataFrame, margin: float) -> str:

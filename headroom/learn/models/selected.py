@@ -1,5 +1,6 @@
 """The model and settings that do best on applications held out of the training rows."""
 
+from headroom.learn.models import MODELS
 from headroom.learn.models._base import Model
 from headroom.learn.models._search import Search
 from headroom.learn.models.constant import Constant
@@ -17,6 +18,15 @@ class Selected(Search, name="selected"):
     margin = 1.0
 
     def candidates(self, rows: Rows) -> dict[str, Model]:
+        """The models made for this kind of task, then the usual ones that they do not replace."""
+        special: dict[str, Model] = {}
+        for model in MODELS.all().values():
+            special |= model.as_candidates(self.setup, rows)
+        replaced = {name for model in special.values() for name in model.replaces}
+        usual = self._usual(rows).items()
+        return special | {name: one for name, one in usual if name.split()[0] not in replaced}
+
+    def _usual(self, rows: Rows) -> dict[str, Model]:
         """Those with the fewest parameters come first, and those that extrapolate most last."""
         setup = self.setup
         first: dict[str, Model] = {"constant": Constant(setup)}
