@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from headroom.io.errors import InputError
+from headroom.learn.parallelism import amounts
 from headroom.learn.task import NothingToLearnError
 from headroom.schema.reasons.tasks import Skip
 from headroom.settings.task import Task
@@ -64,6 +65,5 @@ def anchor(rows: pd.DataFrame, target: str, axes: Sequence[str]) -> pd.Series:
 
     Cores that are no axis are a measurement of the row, which no model or forecast is told.
     """
-    if "cores" in axes and pd.api.types.is_numeric_dtype(rows["cores"]):
-        return rows[PREFIX + target] / (rows["cores"] / rows[PREFIX + "cores"])
-    return rows[PREFIX + target]
+    source, wanted = amounts(rows[[*axes, *(PREFIX + name for name in axes)]])
+    return rows[PREFIX + target] / (wanted / source)

@@ -1,0 +1,44 @@
+"""How much parallelism a row and its reference have, whatever the axis is called."""
+
+import numpy as np
+import pandas as pd
+
+from headroom.schema.parallelism import PARALLEL_AXES
+
+
+def parallel_axes(context: pd.DataFrame) -> list[str]:
+    """The numeric axes of parallelism in a `Rows.context`."""
+    numeric = context.select_dtypes("number")
+    return [name for name in PARALLEL_AXES if name in numeric]
+
+
+def _measures(axes: list[str]) -> list[list[str]]:
+    """The ways to count a run's parallelism, best first. Each is a product of axes.
+
+    `threads` is per rank, or per node without `ranks`. The other axes are totals over the run.
+    """
+    processors = ["cores"] if "cores" in axes else ["ranks" if "ranks" in axes else "nodes"]
+    if "cores" not in axes:
+        processors.append("threads")
+    ways = ([name for name in way if name in axes] for way in (["gpus"], processors, ["nodes"]))
+    return [way for way in ways if way]
+
+
+def amounts(context: pd.DataFrame, prefix: str = "ref_") -> tuple[np.ndarray, np.ndarray]:
+    """The parallelism of each row's reference, and of the row. Their ratio is the ideal speed-up.
+
+    Of several ways to count, a row takes the first in which it differs from its reference. Without
+    an axis of parallelism both are 1. A count that is unknown or not positive is skipped.
+    """
+    source, target = np.ones((2, len(context)))
+    settled = np.zeros(len(context), bool)
+    for way in reversed(_measures(parallel_axes(context))):
+        old, new = (
+            context[[side + name for name in way]].to_numpy(float, na_value=np.nan).prod(axis=1)
+            for side in (prefix, "")
+        )
+        usable = (old > 0) & (new > 0)
+        better = usable & ((old != new) | ~settled)
+        source, target = np.where(better, old, source), np.where(better, new, target)
+        settled |= usable & (old != new)
+    return source, target
