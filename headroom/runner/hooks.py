@@ -12,6 +12,7 @@ from snakemake.logging import logger
 
 from headroom.io.errors import PREFIX, InputError
 from headroom.io.paths import INSTALLED
+from headroom.present.pages.links import update_links
 from headroom.runner.events import Events
 from headroom.runner.launch import SHOW_PROGRESS
 from headroom.runner.lock import FolderInUseError, locked
@@ -89,6 +90,7 @@ class Hooks:
         elif self._events.any_job_failed:
             remove_partial_files()  # Of steps that were killed, and then retried.
         JOURNAL.unlink(missing_ok=True)
+        update_links("results")
 
     def _on_exit(self, folder: Path) -> None:
         self._events.stop_progress()

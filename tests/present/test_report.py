@@ -22,6 +22,7 @@ from support import MIDNIGHT, ROOT, job, snakemake
 from headroom.explore import fleet_figures, load
 from headroom.io.errors import InputError
 from headroom.present.figures.figure import STYLE
+from headroom.present.pages.render import SHARED
 from headroom.present.report import exhibits
 from headroom.present.report.command import command, invocation, without_names
 from headroom.schema.reasons.gaps import Analysis
@@ -89,10 +90,10 @@ def check_page(page):
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))"):
+    for link in page.eval_on_selector_all("a[href]", "all => all.map(a => a.getAttribute('href'))"):
         if link.startswith("#"):
             assert page.locator(f"[id='{link[1:]}']").count() == 1, link
-    assert page.locator("script").count() == 0
+    assert page.locator("script").all_text_contents() == [(SHARED / "alone.js").read_text()]
     assert not re.search(r"\b(nan|None|inf)\b", page.inner_text("main > :first-child"))
 
 

@@ -26,6 +26,7 @@ from headroom.present.dashboard.content import (
 )
 from headroom.present.doubts import of_jobs, of_samples
 from headroom.present.notice import file_name
+from headroom.present.pages.links import Navigation
 from headroom.present.pages.render import render
 from headroom.present.wording import METRIC_NAMES
 from headroom.schema.reasons.gaps import FIELDS
@@ -93,6 +94,8 @@ def dashboard(
     }
     title = f"GPU use on {fleet.name}" + ("" if user is None else f" by {user}")
     values = {"description": fleet.description, "user": user, "bands": BANDS, "facts": facts}
+    if user is None:  # A user's page goes to that user, who may not see the others.
+        values["navigation"] = Navigation(f"{fleet.name}/dashboard.html", "fleet")
     doubts = [*of_jobs(content.jobs), *content.doubts]
     return render(
         TEMPLATE, title, fleet.synthetic, **values, doubts=doubts, data=data, plotly=get_plotlyjs()

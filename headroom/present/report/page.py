@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from headroom.io.files import PathLike, read_json, write_json, write_text
+from headroom.present.pages.links import INDEX, Navigation
 from headroom.present.pages.render import render
 from headroom.present.report import exhibits, findings
 from headroom.present.report.command import command, without_names
@@ -46,6 +47,7 @@ def write_report(
         f"Report on {results.name}",
         results.synthetic,
         **about,
+        navigation=Navigation(f"{results.name}/report.html", results.kind),
         partial=partial_weeks(results) if results.kind == "fleet" else "",
         groups=[(key, list(some)) for key, some in groupby(found, lambda each: each.strength)],
         cited={each.table for each in found} | {"waste", "accuracy", "claims"},
@@ -90,4 +92,5 @@ def _restructured(caption: str, rebuild: str) -> str:
 def index(summaries: Sequence[PathLike]) -> str:
     """Real data sets come first."""
     ordered = sorted(map(read_json, summaries), key=lambda summary: summary["synthetic"])
-    return render(HERE / "index.html", "Reports", ordered[0]["synthetic"], datasets=ordered)
+    synthetic, navigation = ordered[0]["synthetic"], Navigation(INDEX)
+    return render(HERE / INDEX, "Reports", synthetic, datasets=ordered, navigation=navigation)
