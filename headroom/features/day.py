@@ -12,6 +12,7 @@ from headroom.features.gather import DaySamples
 from headroom.features.idle import IdleTime
 from headroom.features.imbalance import Imbalance
 from headroom.features.records import Plan
+from headroom.features.recoverable import MIN_STRETCH_S, RecoverableTime
 from headroom.features.summary import Summary
 from headroom.features.traces import Traces
 from headroom.features.working import WorkingTime
@@ -57,12 +58,17 @@ def _labelled(
     return pd.concat([labels, table.reset_index(drop=True)], axis=1)
 
 
-def compute_day(plan: Plan, engine: str = "numpy", feature_set: str = "default") -> Day:
+def compute_day(
+    plan: Plan,
+    engine: str = "numpy",
+    feature_set: str = "default",
+    min_stretch_s: float = MIN_STRETCH_S,
+) -> Day:
     """Holds one batch of samples at a time, and works on it in blocks that fit the cache."""
     day = DaySamples(plan)
     attempts, devices = day.attempts, day.devices
     features = FeatureTable(day.metrics, len(devices), engine, feature_set)
-    summary = Summary(day)
+    summary, recoverable = Summary(day), RecoverableTime(day, min_stretch_s)
     idle, imbalance, working = IdleTime(day), Imbalance(day), WorkingTime(devices)
 
     def add(traces: Traces) -> None:
@@ -74,12 +80,14 @@ def compute_day(plan: Plan, engine: str = "numpy", feature_set: str = "default")
                 idle.add(group)
             imbalance.add(jobs, groups)
             working.add(groups)
+            recoverable.add(groups)
 
     for traces in day.traces():
         add(traces)
         del traces  # With the views of it that `add` had, or two batches would be held.
     gpus = pd.concat([devices[["node", "gpu"]], features.frame()], axis=1)
     uneven, by_job = imbalance.table(), summary.table().join(idle.table()).join(working.table())
+    by_job = by_job.join(recoverable.table())
     return Day(
         _labelled(gpus, devices["owner"], attempts),
         _labelled(uneven, uneven.index, attempts),

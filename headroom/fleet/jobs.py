@@ -6,6 +6,7 @@ import pandas as pd
 from headroom.fleet.models import with_models
 from headroom.fleet.nodes import node_shares
 from headroom.fleet.readings import ALWAYS, metrics_of, share_of, with_readings
+from headroom.fleet.recoverable import with_recoverable
 from headroom.fleet.rgu import GpuTable
 from headroom.fleet.waste import with_waste
 from headroom.fleet.weights import sampled_jobs
@@ -114,7 +115,7 @@ def job_table(
     jobs = _with_card_share(with_models(jobs, gpus, dataset.gpu_model, audit), audit)
     jobs = _believable(_with_memory_share(_with_hours(jobs, audit)), audit)
     metric = dataset.waste.metric if dataset.waste.metric in metrics_of(jobs) else "gpu_util"
-    jobs = with_waste(_with_shares(jobs, metric), dataset.waste)
+    jobs = with_waste(with_recoverable(_with_shares(jobs, metric)), dataset.waste)
 
     unmeasured = jobs.reindex(columns=[f"{dataset.waste.metric}_mean"]).iloc[:, 0].isna()
     slices = jobs["location"][jobs["is_mig"] & unmeasured & (jobs["elapsed_s"] != 0)]

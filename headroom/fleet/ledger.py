@@ -7,9 +7,10 @@ import pandas as pd
 
 from headroom.fleet.coverage import Coverage, cluster_names
 from headroom.fleet.periods import BASES, bookings
+from headroom.fleet.recoverable import HOURS, recoverable_terms
 from headroom.fleet.waste import cost, measured_share, split
 from headroom.schema.table import names
-from headroom.schema.tables.waste import BANDS, PARTS, TOTALS
+from headroom.schema.tables.waste import BANDS, PARTS, RECOVERABLE_TOTALS, TOTALS
 from headroom.settings.fleet import Waste
 
 RESOLUTIONS = ("all", "month", "week", "day")
@@ -75,6 +76,7 @@ class Ledger:
             parts.mul(rgu_hours, axis=0).add_suffix("_rgu_hours"),
             parts.mul(hours, axis=0).add_suffix("_gpu_hours"),
             pd.DataFrame(others),
+            recoverable_terms(jobs),
             *(mean_terms(jobs, metric) for metric in ("sm_occupancy", "gpu_util")),
         ]
         return pd.concat(tables, axis=1)
@@ -84,7 +86,9 @@ class Ledger:
         hours = [
             f"{part}_{unit}_hours" for part in ("allocated", *PARTS) for unit in ("rgu", "gpu")
         ]
-        totals.loc[totals["jobs"] == 0, [*hours, "node_hours"]] = 0.0
+        totals.loc[totals["jobs"] == 0, [*hours, *HOURS, "recoverable_rgu_hours", "node_hours"]] = (
+            0.0
+        )
         allocated, bands = totals["allocated_gpu_hours"], list(BAND_COLUMNS.values())
         measured = {
             unit: totals[f"no_data_{unit}_hours"] < totals[f"allocated_{unit}_hours"]
@@ -102,9 +106,10 @@ class Ledger:
             cpu_efficiency=totals["cpu_sum"] / totals["cpu"],
             memory_efficiency=totals["memory_sum"] / totals["memory"],
             energy_coverage=totals["energy_hours"] / allocated,
+            recoverable_coverage=totals["examined_gpu_hours"] / allocated,
             waste_metric=self.waste.metric,
             threshold=self.waste.threshold,
-        )[names(TOTALS)]
+        )[names([*TOTALS, *RECOVERABLE_TOTALS])]
 
     def _with_coverage(self, rows: pd.DataFrame, resolution: str) -> pd.DataFrame:
         """A cluster's rows have its own days, and all others the fleet's."""

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from headroom.features.recoverable import COLUMNS as RECOVERABLE
 from headroom.io.audit import Audit
 from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.bounds.jobs import MAX_SUSPENDED
 from headroom.schema.metrics import FULL_COVERAGE, IDLE
 from headroom.schema.reasons.fleet import JobTelemetryReason as Reason
 
-IDLENESS = ["idle_gpus", "idle_gpu_hours", "longest_idle_s", "idle_tail_s"]
+IDLENESS = ["idle_gpus", "idle_gpu_hours", "longest_idle_s", "idle_tail_s", *RECOVERABLE]
 OVER_TIME = ["joules", "joules_measured_s", "working_gpu_s", *IDLENESS]
 OF_THE_CARDS = ["gpus_seen", "model_seen", "memory_seen_mib", "card_share"]
 FLAGS = ["card_shared", "is_mig"]

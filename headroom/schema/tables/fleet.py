@@ -5,7 +5,14 @@ To add a summary, declare it here and write a function of the same name in fleet
 
 from headroom.schema.bounds.jobs import HOST_SLACK, IDLE_SLACK
 from headroom.schema.table import FLEET, Table, amount, count, new, share, text, time
-from headroom.schema.tables.waste import ALLOCATION_SHARE, COST, WASTE_METRIC, part_columns
+from headroom.schema.tables.waste import (
+    ALLOCATION_SHARE,
+    COST,
+    RECOVERABLE,
+    RECOVERABLE_COVERAGE,
+    WASTE_METRIC,
+    part_columns,
+)
 
 
 def job_summaries() -> list[Table]:
@@ -75,6 +82,8 @@ JOBS = Table(
         COST,
         count("array_tasks", "The tasks that the row stands for, if it is a range of an array"),
         new(text("doubtful", "Its quantities that had impossible values, with spaces between")),
+        *RECOVERABLE,
+        RECOVERABLE_COVERAGE,
     ],
     further="`<metric>_mean`, the mean of its GPUs' means, and `<metric>_max`, the largest sample, "
     "for `gpu_util`, `gpu_mem_util`, `sm_active`, `sm_occupancy`, `power_w` and each other metric "

@@ -66,7 +66,23 @@ TOTALS = [
     WASTE_METRIC,
     _THRESHOLD,
 ]
-_COVERED = [
+RECOVERABLE = [
+    new(amount(f"{part}_gpu_hours", description, "GPU-hours"))
+    for part, description in {
+        "recoverable": "What could be given back with nothing made faster: the next two together",
+        "never_used": "The time of GPUs that never reached 0.01 utilisation",
+        "idle_stretch": "The other GPUs' idle stretches of `waste.min_idle_stretch_s` or more",
+    }.items()
+]
+RECOVERABLE_COVERAGE = new(
+    share("recoverable_coverage", "The share of the GPU-hours for which that is known")
+)
+RECOVERABLE_TOTALS = [
+    *RECOVERABLE,
+    RECOVERABLE_COVERAGE,
+    new(amount("recoverable_rgu_hours", "The same time, on models with an RGU value", "RGU-hours")),
+]
+COVERED = [
     new(amount("days_covered", "How much of the period the job records cover", "days")),
     new(flag("partial", "Whether that is less than the period. If so, compare it with no other")),
 ]
@@ -83,7 +99,8 @@ def _by_owner(owner: str) -> Table:
         *_PERIOD,
         text(owner, f"The jobs' {owner}"),
         *TOTALS,
-        *_COVERED,
+        *COVERED,
+        *RECOVERABLE_TOTALS,
     ]
     description = "Each owner's allocation, and its four parts."
     return Table(f"waste_by_{owner}", FLEET, description, columns)
@@ -100,7 +117,7 @@ WASTE = Table(
     "waste",
     FLEET,
     "The allocation, and its four parts.",
-    [*_PERIOD, *TOTALS, *_COVERED],
+    [*_PERIOD, *TOTALS, *COVERED, *RECOVERABLE_TOTALS],
     published=True,
     typeset=True,
 )
