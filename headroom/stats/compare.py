@@ -10,9 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 from headroom.schema.tables.comparisons import COMPARISONS
 from headroom.stats import hodges_lehmann
-from headroom.stats.wilcoxon import signed_rank, smallest_p
-
-ALPHA = 0.05
+from headroom.stats.wilcoxon import ALPHA, signed_rank, smallest_p
 
 
 @dataclass(frozen=True)
@@ -42,11 +40,14 @@ def _differences(pairing: Pairing, tail: bool) -> Iterator[tuple[str, str, pd.Se
         yield "application", "p90", p90 - baseline_p90
 
 
-def _test(differences: pd.Series, seed: int) -> dict[str, float]:
-    # Rounding noise must neither break a tie nor turn a zero into a win.
-    values = differences.to_numpy().round(12)
+def _test(differences: pd.Series, unit: str, seed: int) -> dict[str, float]:
+    values = differences.to_numpy().round(hodges_lehmann.DECIMALS)
     result = signed_rank(values)
-    low, high = hodges_lehmann.interval(values, pd.factorize(differences.index, sort=True)[0], seed)
+    if unit == "application":
+        low, high = hodges_lehmann.inverted_interval(values)
+    else:
+        applications = pd.factorize(differences.index, sort=True)[0]
+        low, high = hodges_lehmann.interval(values, applications, seed)
     return {
         "n": result.n,
         "improved": int((values < 0).sum()),
@@ -78,7 +79,7 @@ def compare(pairings: Sequence[Pairing], seed: int = 0, tail: bool = True) -> pd
     tests = pd.DataFrame(
         dict(zip(COMPARISONS.names[:6], pairing.labels, strict=True))
         | {"pairing": i, "unit": unit, "statistic": statistic}
-        | _test(values, seed)
+        | _test(values, unit, seed)
         for i, pairing in enumerate(pairings)
         for unit, statistic, values in _differences(pairing, tail)
     )

@@ -1,12 +1,15 @@
-"""The Hodges-Lehmann estimate and its bootstrap interval, without forming all Walsh averages."""
+"""The Hodges-Lehmann estimate and its two intervals, without forming all Walsh averages."""
 
-from math import isqrt
+from math import isqrt, pi
 
 import numpy as np
 from scipy import sparse
 
+from headroom.stats.wilcoxon import ALPHA, signed_rank, smallest_p
+
 RESAMPLES = 2000
-CONFIDENCE = 0.95
+# Differences are rounded to this many decimals, so that noise makes no tie and no win.
+DECIMALS = 12
 _CELLS_AT_ONCE = 1 << 22
 _BLOCKS_PER_ROOT = 8
 
@@ -83,6 +86,37 @@ def estimate(differences: np.ndarray) -> float:
     return (sample.select(0, False) + sample.select(0, True)) / 2
 
 
+def _last_accepted(values: np.ndarray, inside: float, outside: float) -> float:
+    """Where, between two shifts of `values`, the test starts to reject."""
+    while abs(outside - inside) > 10.0 ** -(DECIMALS + 1) * max(1.0, abs(inside)):
+        middle = (inside + outside) / 2
+        if signed_rank(values - middle).p < ALPHA:
+            outside = middle
+        else:
+            inside = middle
+    return round(inside, DECIMALS) + 0.0
+
+
+def inverted_interval(differences: np.ndarray) -> tuple[float, float]:
+    """The shifts that the signed-rank test does not reject, of independent differences.
+
+    It is unknown with under six non-zero differences, where the test rejects none.
+    """
+    values = differences[differences != 0]
+    if smallest_p(len(values)) >= ALPHA:
+        return np.nan, np.nan
+    # An irrational start keeps the search off the values and their averages, where ranks tie.
+    centre, reach = estimate(values), np.ptp(values) * pi
+    low, high = (_last_accepted(values, centre, centre + side * reach) for side in (-1, 1))
+    # Ranks may tie at 0 too, and then its test differs from that of the shifts beside it.
+    test, step = signed_rank(values), 10.0**-DECIMALS
+    if test.p >= ALPHA:
+        return min(low, 0.0), max(high, 0.0)
+    if test.rank_biserial > 0:
+        return max(low, step), max(high, step)
+    return min(low, -step), min(high, -step)
+
+
 def interval(differences: np.ndarray, clusters: np.ndarray, seed: int) -> tuple[float, float]:
     """The percentile interval of `estimate`, resampling whole clusters."""
     nonzero = differences != 0
@@ -93,6 +127,6 @@ def interval(differences: np.ndarray, clusters: np.ndarray, seed: int) -> tuple[
         return np.nan, np.nan
     chances = np.full(len(names), 1 / len(names))
     draws = np.random.default_rng(seed).multinomial(len(names), chances, RESAMPLES)
-    outside = int(RESAMPLES * (1 - CONFIDENCE) / 2)
+    outside = int(RESAMPLES * ALPHA / 2)
     samples = _Samples(values, groups, draws)
     return samples.select(outside, False), samples.select(RESAMPLES - 1 - outside, True)

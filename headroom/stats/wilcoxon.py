@@ -1,10 +1,12 @@
 """Wilcoxon's signed-rank test: two-sided, zeros dropped, mid-ranks for ties."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special, stats
 
+ALPHA = 0.05
 EXACT_UP_TO = 50
 
 
@@ -20,14 +22,14 @@ class SignedRank:
         return (self.w_plus - self.w_minus) / (self.w_plus + self.w_minus) if self.n else np.nan
 
 
-def _exact_tail(ranks: np.ndarray, w: float) -> float:
-    """P(W <= w) over all sign patterns. scipy's exact method assumes that there are no ties."""
-    doubled = np.rint(2 * ranks).astype(int)
-    patterns = np.zeros(doubled.sum() + 1)  # Counts stay under 2**53, so floats are exact.
+@lru_cache(maxsize=256)
+def _exact_tails(doubled_ranks: tuple[int, ...]) -> np.ndarray:
+    """P(2 W <= i) over all sign patterns. scipy's exact method assumes that there are no ties."""
+    patterns = np.zeros(sum(doubled_ranks) + 1)  # Counts stay under 2**53, so floats are exact.
     patterns[0] = 1
-    for rank in doubled:
+    for rank in doubled_ranks:
         patterns[rank:] = patterns[rank:] + patterns[:-rank]
-    return float(patterns[: round(2 * w) + 1].sum() / 2.0 ** len(ranks))
+    return patterns.cumsum() / 2.0 ** len(doubled_ranks)
 
 
 def signed_rank(differences: np.ndarray) -> SignedRank:
@@ -37,7 +39,8 @@ def signed_rank(differences: np.ndarray) -> SignedRank:
     ranks = stats.rankdata(np.abs(nonzero))
     w_plus, w_minus = float(ranks[nonzero > 0].sum()), float(ranks[nonzero < 0].sum())
     if len(nonzero) <= EXACT_UP_TO:
-        tail = _exact_tail(ranks, min(w_plus, w_minus))
+        doubled = tuple(np.sort(2 * ranks).astype(int).tolist())
+        tail = _exact_tails(doubled)[round(2 * min(w_plus, w_minus))]
     else:
         # The variance of W+ - W- is the sum of squared ranks, which is the tie correction.
         tail = special.ndtr(-abs(w_plus - w_minus) / np.sqrt((ranks**2).sum()))
