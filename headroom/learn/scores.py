@@ -11,6 +11,9 @@ from headroom.settings.task import BASELINE, FIRST_RUNG, LAST_RUNG
 from headroom.stats.compare import Pairing, compare
 
 Method = tuple[str, str]  # a model and a rung
+SELECTED = ("selected", LAST_RUNG)
+# What a user would work out by hand. The first that a task has is a rival of `selected`.
+FORMULAS = ("amdahl", "rule_of_thumb")
 
 
 def accuracy(predictions: pd.DataFrame, is_share: bool, by: Sequence[str] = ()) -> pd.DataFrame:
@@ -42,9 +45,13 @@ def _families(methods: Sequence[Method], first: str) -> Iterator[tuple[str, Meth
                 yield "rungs_vs_rungs", method, baseline
     for method in methods:
         if method[0] not in (BASELINE, first):
-            yield "selected" if method[0] == "selected" else "exploratory", method, constant
+            yield "selected" if method == SELECTED else "exploratory", method, constant
         if MODELS[method[0]].is_network and not MODELS[first].is_network:
             yield "networks", method, (first, LAST_RUNG)
+    if SELECTED in methods:
+        formulas = [(name, LAST_RUNG) for name in FORMULAS if (name, LAST_RUNG) in methods]
+        for rival in dict.fromkeys([*ladder[:1], *ladder[-1:], *formulas[:1]]):
+            yield "rivals", SELECTED, rival
 
 
 def comparisons(predictions: pd.DataFrame, first: str, seed: int) -> pd.DataFrame:

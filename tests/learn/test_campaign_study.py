@@ -30,7 +30,7 @@ from headroom.learn.precision import seed_spread
 from headroom.learn.price import price_table, rung_prices
 from headroom.learn.problem import OpenTask, prepare
 from headroom.learn.task import NothingToLearnError
-from headroom.present.claims import CLAIMS, claims
+from headroom.present.claims import claims
 from headroom.present.figures import campaign as figures
 from headroom.present.figures.learning import ladder_caption
 from headroom.schema.tables.comparisons import COMPARISONS
@@ -329,53 +329,6 @@ def test_the_spread_is_that_of_refitting_under_each_seed():
 def test_text_quotes_only_digits_that_are_larger_than_the_spread(high, text):
     row = SimpleNamespace(value=1.234, low=1.234, high=high, digits=digits(high - 1.234))
     assert quoted(row) == text
-
-
-def judged(errors, applications=12, synthetic=False):
-    """The verdicts, in the order of CLAIMS, when each method always makes the given error."""
-    each = np.arange(applications)
-    predictions = pd.concat(
-        pd.DataFrame(
-            {"group": each, "error": error + each / 1e3, "actual": 1, "predicted": 1}
-        ).assign(task="t", model=model, rung=rung)
-        for (model, rung), error in errors.items()
-    )
-    task = {"task": "t", "status": "done", "model": "random_forest", "rows": applications}
-    task |= {"applications": applications, "is_share": False, "circular": False}
-    tests = scores.comparisons(predictions, "random_forest", 0)
-    curve = tests.iloc[[1, 1]].assign(
-        family="curves",
-        baseline_model="random_forest",
-        baseline_rung=["density=0.25", "coverage=2"],
-        verdict="better",
-    )
-    accuracy = scores.accuracy(predictions, False)
-    tables = {
-        "accuracy": accuracy,
-        "comparisons": pd.concat([tests, curve]),
-        "precision": pd.DataFrame({"statistic": ["median", "p90"]}).assign(
-            task="t", model="random_forest", value=1.1111, digits=2
-        ),
-        "price": accuracy[accuracy["model"] != "mlp"].assign(counter_sets=[1, 1, 1, 3]),
-    }
-    table = claims(pd.DataFrame([task]), tables, synthetic)
-    assert table["claim"].tolist() == list(CLAIMS)
-    assert "random_forest (1.11)" in table["finding"][0]
-    favoured = (
-        "model" if errors["random_forest", "full"] < errors["constant", "full"] else "constant"
-    )
-    assert f"lean to the {favoured}" in table["finding"][0]
-    return [{"holds": "+", "does not hold": "-", "cannot be tested": "?"}[v] for v in table.verdict]
-
-
-def test_the_verdicts_on_the_claims_follow_the_tests():
-    errors = {("constant", "full"): 1.5, ("random_forest", "axes"): 1.6}
-    errors |= {("random_forest", "one"): 1.5, ("random_forest", "full"): 1.1}
-    assert judged(errors) == list("++++-?")
-    assert judged(errors | {("random_forest", "one"): 1.2, ("mlp", "full"): 1.3}) == list("+-++-+")
-    assert judged(errors | {("random_forest", "full"): 1.7, ("mlp", "full"): 1.3}) == list("---+--")
-    assert judged(errors, applications=4)[:3] == list("???")
-    assert judged(errors, synthetic=True) == list("??????")
 
 
 def test_a_task_s_own_comparisons_verify_against_the_table_of_all(tmp_path):

@@ -14,7 +14,7 @@ TEST = [
     count("n", "Pairs whose errors differ"),
     count("improved", "Pairs in which the model's error is smaller"),
     number("hodges_lehmann", "The typical difference: the model's error less the baseline's"),
-    number("ci_low", "The lower end of its 95% interval, from resampling applications"),
+    number("ci_low", "The lower end of its 95% interval; unknown with too few applications"),
     number("ci_high", "The upper end of that interval"),
     number("rank_biserial", "Effect size: -1 if every pair improves, 1 if none", low=-1, high=1),
     share("p", "The two-sided p-value of Wilcoxon's signed-rank test"),

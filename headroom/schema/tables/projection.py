@@ -1,6 +1,7 @@
 """A campaign's study beyond single tasks."""
 
-from headroom.schema.table import CAMPAIGN, Table, amount, count, number, share, text
+from headroom.schema.table import CAMPAIGN, Table, amount, count, new, number, share, text
+from headroom.schema.tables.comparisons import TEST
 from headroom.schema.tables.runs import MACHINE
 from headroom.schema.tables.tasks import (
     CIRCULAR,
@@ -155,6 +156,11 @@ CAMPAIGN_CHANGE = Table(
     published=True,
 )
 
+# The columns of comparisons.csv that claims.csv repeats, of the test that decides each claim.
+DECIDING_TEST = (
+    *("family", "model", "rung", "baseline_model", "baseline_rung", "statistic"),
+    *("hodges_lehmann", "ci_low", "ci_high", "p_holm"),
+)
 CLAIMS = Table(
     "claims",
     CAMPAIGN,
@@ -163,8 +169,12 @@ CLAIMS = Table(
         text("claim", "A claim of the ARCHER2 study"),
         TASK,
         CIRCULAR,
-        text("verdict", "`holds`, `does not hold` or `cannot be tested`"),
+        text("verdict", "`holds`, `does not hold`, `inconclusive` or `cannot be tested`"),
         text("finding", "The tests behind the verdict, in words"),
+        *(new(column) for column in TEST if column.name in DECIDING_TEST),
+        new(text("basis", "What settles it: a significant `test`, or an interval in the `margin`")),
+        new(amount("margin", "The change of error that counts as no practical difference")),
+        new(count("applications_needed", "About how many would settle an inconclusive claim")),
     ],
     published=True,
     typeset=True,
