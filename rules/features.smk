@@ -105,7 +105,7 @@ rule extract_day:
         mem_mb=needs.day_memory,
         runtime=needs.day_minutes,
     params:
-        settings=find.settings("features"),
+        settings=find.settings("features", "waste.min_idle_stretch_s"),
     script:
         "../scripts/extract_day.py"
 

@@ -12,7 +12,7 @@ def extract_day(step: Step, dataset: Fleet) -> None:
     features, folder = dataset.features, Path(step.output.day)
     engine = features.engine if features.set == "default" else "tsfresh"
     plan = cast(Plan, read_json(Path(step.input.plan, f"{folder.name}.json")))
-    compute_day(plan, engine, features.set).write(folder)
+    compute_day(plan, engine, features.set, dataset.waste.min_idle_stretch_s).write(folder)
 
 
 if __name__ == "__main__":

@@ -104,7 +104,8 @@ def fleet(folder, jobs, telemetry=(), devices=(), **more):
         store_samples(source, expand(source.path), settings.timezone, stores[-1], reading)
     plans = plan_days(records, device_map, stored_parts(stores), settings.timezone)
     for name, spec in plans.items():
-        for kind, table in compute_day(spec)._asdict().items():
+        day = compute_day(spec, min_stretch_s=settings.waste.min_idle_stretch_s)
+        for kind, table in day._asdict().items():
             write_parquet(table, folder / name / f"{kind}.parquet")
     tables = {}
     for kind in LABELS:

@@ -30,6 +30,7 @@ from headroom.settings.source import (
     Zone,
 )
 from headroom.settings.task import Rung, Task
+from headroom.settings.usage import Capacity, Energy, Monthly
 
 GPU_LOAD = Task(
     name="gpu-load",
@@ -139,10 +140,22 @@ class Fleet(Dataset, title="A fleet"):
     pseudonyms, and never share it with the results."""
     dashboard: Dashboard = Dashboard()
     """What the dashboard holds."""
+    capacity: Capacity = Capacity()
+    """What the site has, for the shares of capacity in `usage` and on the monthly page."""
+    energy: Energy = Energy()
+    """What turns the GPUs' energy into cost and carbon there."""
+    monthly: Monthly = Monthly()
+    """What the monthly page shows."""
     tasks: Many[Task] = [GPU_LOAD]
     """What to predict. The default, `gpu-load`, predicts SM occupancy, or power where there is
     none, from job metadata, then utilisation, then power and memory, then DCGM's default profiling
     fields."""
+
+    @model_validator(mode="after")
+    def _one_currency(self) -> Self:
+        if self.dashboard.currency and not self.waste.currency:
+            vars(self)["waste"] = self.waste.replace(currency=self.dashboard.currency)
+        return self
 
     @property
     def zone(self) -> str:

@@ -12,6 +12,7 @@ from headroom.settings.base import (
     Positive,
     Settings,
     Share,
+    Text,
     Whole,
     mistake,
 )
@@ -58,6 +59,11 @@ class Waste(Settings):
     """Under this mean, a job has critical waste."""
     price_per_rgu_year: Positive = 1100
     """In your currency, which costs then have too. The default is in dollars."""
+    currency: Text | None = None
+    """The sign or code of that price, such as `€` or `CHF`. Without it, that is `$` at the default
+    price."""
+    min_idle_stretch_s: Positive = 1800
+    """The shortest time for which a GPU must be idle for that time to count as recoverable."""
 
 
 class Exclude(Settings):
@@ -95,5 +101,4 @@ class Dashboard(Settings, title="A dashboard"):
     """How many GPUs, over all jobs, are shown with their own means. The costliest jobs come
     first."""
     currency: str | None = None
-    """The sign or code before an amount of money. Without it, that is `$` at the default
-    `price_per_rgu_year`, and nothing at another."""
+    """Stands in for `waste.currency` where that is not set."""
