@@ -211,7 +211,8 @@ def test_each_verdict_has_its_words_and_its_place(tmp_path):
         ("SUGGESTED", "In the task own-cycles, the random forest beats the constant.", "circular"),
         (
             "NOT_SHOWN",
-            "In the task mixed, the random forest is not shown to differ from the constant.",
+            "In the task mixed, the random forest is not shown to be better or worse than the "
+            "constant.",
         ),
         ("UNKNOWN", "In the task few, the random forest cannot be tested against the constant."),
     ]

@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from headroom.present.figures.colours import BLUE, GREEN, GREY, ORANGE, VERMILION
 from headroom.present.figures.figure import Drawing, no_job_has, panels, placeholder
 from headroom.present.rows import by_application, first_row, where
-from headroom.present.wording import METRIC_NAMES, holm, percent, sentence_case
+from headroom.present.wording import EXTRA_GAP, METRIC_NAMES, effect, holm, percent, sentence_case
 from headroom.schema.metrics import main_activity
 from headroom.schema.words import plural
 
@@ -129,6 +129,8 @@ def spatial(
             f"is tested against shuffled GPUs ({test.jobs:,} measured on several nodes): "
             f"{test.finding}{holm(test)}."
         )
+        if test.n:
+            caption += f" {sentence_case(effect(test, of=EXTRA_GAP))}."
     return Drawing(drawing.figure, caption)
 
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from headroom.present.report.comparisons import model_name
 from headroom.present.report.finding import Finding, Strength, in_tasks, unknown
 from headroom.present.report.results import Results
 from headroom.present.rows import where
-from headroom.present.wording import amount, listed, percent, priced
+from headroom.present.wording import amount, listed, model_name, percent, priced
 from headroom.schema.reasons.campaign import Cause
 from headroom.schema.words import plural
 

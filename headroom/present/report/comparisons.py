@@ -9,21 +9,9 @@ from headroom.present.claims import Evidence
 from headroom.present.report.finding import Finding, Strength, in_tasks, unknown
 from headroom.present.report.results import Results
 from headroom.present.rows import where
-from headroom.present.wording import VERBS, holm, listed, sentence_case
+from headroom.present.wording import VERBS, holm, listed, model_name, sentence_case
 from headroom.schema.words import plural
 
-MODEL_NAMES = {
-    "constant": "the constant",
-    "random_forest": "the random forest",
-    "gradient_boosting": "gradient boosting",
-    "ridge": "ridge regression",
-    "rule_of_thumb": "the rule of thumb",
-    "roofline": "the roofline model",
-    "hybrid": "the hybrid model",
-    "mlp": "the MLP",
-    "deep_ensemble": "the deep ensemble",
-    "selected": "the automatically selected model",
-}
 # In place of VERBS, where a model is compared with itself in another task.
 CHANGES = {
     "better": ("does better than", "do better than"),
@@ -42,10 +30,6 @@ class Question:
     baseline: str
     ending: str = ""
     is_change: bool = False
-
-
-def model_name(model: str) -> str:
-    return MODEL_NAMES.get(model, f"the model {model}")
 
 
 def _machines(rung: str) -> tuple[str, str]:
