@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from headroom.fetch.folder import FILES
 from headroom.preview.inventory import Found
 from headroom.preview.name_patterns import for_run_logs
 from headroom.schema.words import plural, printable
+from headroom.settings.fetch import Fetch
 
 
 def _flow(value: Any) -> str:
@@ -42,6 +45,7 @@ class Draft:
     patterns: dict[str, str] = field(default_factory=dict)
     lacks_occupancy: bool = False
     left_out: list[str] = field(default_factory=list)
+    fetch: list[Fetch] = field(default_factory=list)
 
     def of(self, *roles: str) -> list[Found]:
         return [found for found in self.sources if found.kind.role in roles]
@@ -78,11 +82,23 @@ class Draft:
                 yield f"{role}:"
                 yield from (f"  {line}" for found in self.of(role) for line in self._source(found))
 
+    def _fetch(self) -> Iterator[str]:
+        yield from ("# What `headroom fetch` keeps up to date.", "fetch:")
+        for entry in self.fetch:
+            yield f"  - into: {_flow(entry.into)}"
+            for key, value in entry.model_dump(exclude_defaults=True, exclude={"into"}).items():
+                yield f"    {key}: {_flow(value)}"
+            for name, files in FILES.items():
+                if getattr(entry, name) and not any(Path(entry.into).glob(files)):
+                    yield f"    # CHECK: no day came from {name} yet. Once one has, run init again."
+
     def _fleet(self) -> Iterator[str]:
         yield "kind: fleet"
         yield "# For times written without a zone. It also sets the borders of days and weeks."
         yield f"timezone: {_flow(self.timezone or 'UTC')}"
         yield from self._roles("jobs", "telemetry", "devices")
+        if self.fetch:
+            yield from self._fetch()
         if self.waste_metric not in (None, "sm_occupancy"):
             yield f"# {self.waste_metric} stands in for SM occupancy. Every output names it, and it"
             yield "# gives no occupancy bands. A GPU can be fully utilised and still do little."

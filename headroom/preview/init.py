@@ -11,6 +11,7 @@ import yaml
 from headroom.io.errors import InputError
 from headroom.preview.check import listed
 from headroom.preview.draft import Draft
+from headroom.preview.fetched import fetched_folders, use_globs
 from headroom.preview.fleet import FleetPreview, nodes_of, preview_fleet
 from headroom.preview.inventory import Inventory, take_inventory
 from headroom.preview.name_patterns import for_gpu_logs
@@ -126,7 +127,13 @@ def _complete_fleet(draft: Draft, dialogue: Dialogue) -> None:
 def config_for(folder: Path, dialogue: Dialogue, name: str | None = None, **given: Any) -> str:
     """`given` has any of `timezone`, `waste_metric` and `gpu_model`."""
     found = take_inventory(folder)
+    fetched = fetched_folders(folder, found)
+    for own in fetched:
+        use_globs(own, found)
     draft = Draft(name or _name(folder), found.sources, left_out=list(_left_out(found)), **given)
+    for own, record in fetched.items():
+        draft.fetch.append(record.fetch(own))
+        draft.timezone = draft.timezone or record.timezone
     for source in found.sources:
         kind, files = source.kind, plural(len(source.files), "file")
         path = " ".join(filter(None, (source.path, kind.include)))

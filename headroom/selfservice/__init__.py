@@ -1,0 +1,1 @@
+"""What a user asks from a terminal: how one job did, and how they do."""
