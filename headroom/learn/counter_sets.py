@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import LinearConstraint, milp
 
-from headroom.learn.reference import PREFIX
+from headroom.learn.reference import PREFIX, measurement, suffixes
 from headroom.learn.task import Problem
 from headroom.schema.derived import ratio_parts
 
@@ -19,12 +19,31 @@ def profiled(problem: Problem, axes: Sequence[str], own: bool = False) -> pd.Dat
     return context[["application"]].assign(**{name: context[prefix + name] for name in keys})
 
 
+def to_run(problem: Problem, axes: Sequence[str], own: bool) -> pd.DataFrame:
+    """The scored configurations if `own`, else all the reference runs that they need."""
+    context, wanted = problem.rows.context[problem.test], profiled(problem, axes, own)[problem.test]
+    runs = [
+        wanted.assign(**{name: context[PREFIX + name + end] for name in wanted.columns[1:]})
+        for end in ([] if own else suffixes(problem.task))
+    ]
+    return pd.concat([wanted, *runs]).drop_duplicates()
+
+
+def _cores(runs: pd.DataFrame) -> pd.Series:
+    """Each run's cores, else its ranks times their threads. Nodes and GPUs do not tell them."""
+    given = runs.select_dtypes("number").reindex(columns=["cores", "ranks", "threads", "nodes"])
+    ranks = given["ranks"].fillna(given["nodes"].where(given["threads"].notna()))
+    return given["cores"].fillna(
+        pd.concat([ranks, given["threads"]], axis=1).prod(axis=1, min_count=1)
+    )
+
+
 def counts_behind(feature: str, problem: Problem, executions: pd.DataFrame) -> list[str]:
     """The counts that a feature needs; none if it needs no run.
 
     The executions lack a count that was joined from the events of several sets.
     """
-    name = feature.removeprefix(PREFIX) if problem.task.reference else feature
+    name = measurement(feature) if problem.task.reference else feature
     if not feature or feature.partition("=")[0] in problem.rows.context:
         return []
     return [name] if name in executions else list(ratio_parts(name))
@@ -60,7 +79,7 @@ def runs_needed(
     has = runs.reindex(columns=counts).notna()
     if "runtime_s" in has:
         has["runtime_s"] = runs["timed"]
-    cores = runs.select_dtypes("number").get("cores", np.nan)
+    cores = _cores(runs)
     by = [runs[name] for name in (*keys, "counter_set")]
     cost = pd.DataFrame({"seconds": runs["runtime_s"], "core_seconds": runs["runtime_s"] * cores})
     cost, has = cost.groupby(by).median(), has.groupby(by).any()

@@ -6,14 +6,14 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from headroom.io.audit import Audit
 from headroom.io.errors import InputError
 from headroom.io.files import PathLike, read_json, read_parquet
 from headroom.learn import leakage, reference
-from headroom.learn.task import NothingToLearnError, Problem, Rows
+from headroom.learn.rows import RELATIVE, as_rows, lacking_run, with_ratios
+from headroom.learn.task import NothingToLearnError, Problem
 from headroom.schema.derived import CYCLE_TIME
 from headroom.schema.metrics import is_share
 from headroom.schema.reasons.tasks import RowReason, Skip
@@ -84,14 +84,26 @@ def _rungs(first: list[str], additions: Mapping[str, list[str]]) -> dict[str, li
     return rungs
 
 
-def _axis_features(rows: pd.DataFrame, axes: Sequence[str], task: Task) -> pd.DataFrame:
+def _axis_features(rows: pd.DataFrame, axes: Sequence[str], task: Task) -> list[str]:
     """What is known without measuring: the axes, and the machine if there are several."""
     named = [*axes, *(["machine"] if rows["machine"].nunique() > 1 else [])]
     columns = rows[[name for name in named if rows[name].notna().any()]]
     for name in task.reference:  # `min` and `max` may differ between applications.
         if name in axes and rows[reference.PREFIX + name].nunique() > 1:
             columns = columns.join(rows[reference.PREFIX + name])
-    return pd.get_dummies(columns, prefix_sep="=", dtype=float) if len(columns.columns) else columns
+    numeric = list(columns.select_dtypes("number"))
+    # A text that no two families share, such as a kernel's name, says nothing of an unseen one.
+    texts = [name for name in columns if name not in numeric]
+    texts = [name for name in texts if rows.groupby(name)["family"].nunique().max() > 1]
+    return numeric + [f"{n}={value}" for n in texts for value in sorted(rows[n].dropna().unique())]
+
+
+def _of_references(rows: pd.DataFrame, name: str, task: Task) -> list[str]:
+    """A measurement's features: the nearest reference run's, and those of any other."""
+    nearest = reference.PREFIX + name
+    others = [nearest + end for end in reference.suffixes(task)]
+    others = [column for column in others if not rows[column].equals(rows[nearest])]
+    return [nearest, *others, *(c + RELATIVE for c in others if c + RELATIVE in rows)]
 
 
 def _anchor(rows: pd.DataFrame, target: str, axes: Sequence[str], task: Task) -> pd.Series:
@@ -109,15 +121,17 @@ def _anchor(rows: pd.DataFrame, target: str, axes: Sequence[str], task: Task) ->
 
 
 def _scorable(rows: pd.DataFrame, target: str, task: Task, audit: Audit) -> pd.DataFrame:
-    faults = {RowReason.UNKNOWN_TARGET: rows[target].isna()}
+    faults = {RowReason.UNKNOWN_TARGET.format(target=target): rows[target].isna()}
     if task.reference:
-        faults[RowReason.NO_REFERENCE] = rows[reference.PREFIX + "machine"].isna()
+        lacks = lacking_run(rows, task, target)
+        why = RowReason.LACKS_RUN if reference.suffixes(task) else RowReason.NO_REFERENCE
+        faults |= {why.format(run=run): lacks == run for run in reference.runs_of(task)}
     if not is_share(target):
-        faults[RowReason.TARGET_NOT_POSITIVE] = ~(rows[target] > 0)
+        faults[RowReason.TARGET_NOT_POSITIVE.format(target=target)] = ~(rows[target] > 0)
         faults[RowReason.BAD_ANCHOR] = ~rows["anchor"].between(1e-300, 1e300)
     keep = pd.Series(True, rows.index)
     for reason, faulty in faults.items():
-        audit.mark("dropped", reason.format(target=target), rows["row"][keep & faulty])
+        audit.mark("dropped", reason, rows["row"][keep & faulty])
         keep &= ~faulty
     audit.mark("read", RowReason.USED, rows["row"][keep])
     return rows[keep].reset_index(drop=True)
@@ -131,7 +145,9 @@ def prepare(table: pd.DataFrame, axes: Sequence[str], task: Task, audit: Audit) 
     additions = _additions(table, axes, task)
     own = [task.anchor] if task.anchor and not task.anchor.startswith(reference.PREFIX) else []
 
-    rows = reference.attach(table, task, axes) if task.reference else table
+    rows = table
+    if task.reference:
+        rows = with_ratios(reference.attach(table, task, axes), task, target)
     rows = rows[_selected(rows, task.where, task)]
     train, test = _selected(rows, task.train, task), _selected(rows, task.test, task)
     rows = rows.assign(anchor=_anchor(rows, target, axes, task), _train=train, _test=test)
@@ -146,25 +162,18 @@ def prepare(table: pd.DataFrame, axes: Sequence[str], task: Task, audit: Audit) 
     usable([name for name in own if name in checked], strict=True)
     for name, columns in additions.items():
         if task.reference:
-            columns = [reference.PREFIX + column for column in columns]
+            columns = [feature for one in columns for feature in _of_references(rows, one, task)]
         else:
             columns = usable(columns, strict=not task.optional)
             own += columns
         additions[name] = [column for column in columns if rows[column].notna().any()]
-    known = _axis_features(rows, axes, task)
-    rungs = _rungs(list(known), additions)
-    measured = rows[[name for name in rungs[LAST_RUNG] if name not in known]]
-
-    labels = ["machine", *axes]
-    labels += [reference.PREFIX + name for name in labels if task.reference]
-    context = rows[["application", "row", *labels, "anchor"]].assign(group=rows["family"])
-    features = known.join(measured).astype(float).replace([np.inf, -np.inf], np.nan)
+    rungs = _rungs(_axis_features(rows, axes, task), additions)
     return Problem(
         task=task,
         target=target,
         is_share=is_share(target),
         circular=leakage.is_circular(target, own),
-        rows=Rows(features, context),
+        rows=as_rows(rows, task, target, axes, rungs[LAST_RUNG]),
         actual=rows[target].to_numpy(float),
         train=rows["_train"].to_numpy(),
         test=rows["_test"].to_numpy(),

@@ -1,5 +1,6 @@
 """A task as a learning problem, and what a model is told of it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -12,6 +13,9 @@ from headroom.schema.reasons.tasks import Skip, SkipFix
 from headroom.settings.machine import Machine
 from headroom.settings.task import Task
 from headroom.stats.folds import held_out_rows
+
+# Models see times in about nanoseconds, so that none takes a short one for a share or for zero.
+_TIME, _PER_SECOND = re.compile(r"(?<!_per)_s($|@)"), 2.0**30
 
 
 class NothingToLearnError(InputError):
@@ -33,7 +37,8 @@ class Rows:
 
     `features` is numeric and may hold NaN. `context` has `application`, `group` (what is held out
     together), `row`, `machine`, the axes and `anchor`; with a reference, also `ref_machine` and
-    `ref_<axis>`.
+    `ref_<axis>`. With several reference runs those are the nearest's, and each run has them and
+    `ref_target` with an ending such as `@nodes=2`.
     """
 
     features: pd.DataFrame
@@ -45,11 +50,16 @@ class Rows:
         if self.features.shape[1] == 0:
             return np.ones((len(self), 1))
         values = self.features.to_numpy(dtype=float, na_value=np.nan)
+        values = values * [_PER_SECOND if _TIME.search(name) else 1 for name in self.features]
         return np.where(np.isfinite(values), values, np.nan)
 
     @property
     def groups(self) -> np.ndarray:
         return self.context["group"].to_numpy(dtype=str)
+
+    def order(self, *last: np.ndarray) -> np.ndarray:
+        """The positions, sorted by the rows' values: it depends on no name and no earlier order."""
+        return np.lexsort([*last, *self.matrix.T[::-1]])
 
     def take(self, positions: np.ndarray) -> "Rows":
         return Rows(self.features.iloc[positions], self.context.iloc[positions])
@@ -103,14 +113,15 @@ class Problem:
 
     def folds(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The training and test positions for each held-out group, or set of groups."""
-        groups = pd.factorize(self.groups, sort=True)[0]
+        order, groups = self.rows.order(), np.empty(len(self.rows), int)
+        groups[order] = pd.factorize(self.groups.iloc[order])[0]
         tested, limit = np.flatnonzero(self.test), self.task.max_training_rows
         # The same sample under every seed, so that the spread over seeds is the model's alone.
         rng = np.random.default_rng(0)
         for rows in held_out_rows(groups[tested]):
             train = np.flatnonzero(self.train & ~np.isin(groups, groups[tested[rows]]))
             if limit is not None and len(train) > limit:
-                train = np.sort(rng.choice(train, limit, replace=False))
+                train = np.sort(rng.choice(order[np.isin(order, train)], limit, replace=False))
             yield train, tested[rows]
 
     def restore(self, y: np.ndarray, positions: np.ndarray) -> np.ndarray:

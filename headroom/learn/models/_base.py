@@ -1,12 +1,25 @@
 """The interface that every model has."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, Self
 
 import numpy as np
 
 from headroom.learn.models import MODELS
 from headroom.learn.task import Rows, Setup
+
+
+def _on_sorted_rows(fit: Callable[..., Any]) -> Callable[..., Any]:
+    """Resampling and inner folds go by position, which must not depend on names or files' order."""
+
+    @wraps(fit)
+    def sorted_fit(self: "Model", rows: Rows, y: np.ndarray) -> Any:
+        order = rows.order(y)
+        return fit(self, rows.take(order), y[order])
+
+    return sorted_fit
 
 
 class Model(ABC):
@@ -17,13 +30,15 @@ class Model(ABC):
 
     is_network    A neural network, which is also tested against the task's first model
     uses_physics  Falls back on the median unless the task projects a runtime; tasks.csv says so
-    replaces      The usual candidates of `selected` to leave out where this model is a candidate
+    replaces      The usual candidates of `selected` to leave out where this one is a candidate
     """
 
     is_network = uses_physics = False
     replaces: tuple[str, ...] = ()
 
     def __init_subclass__(cls, name: str = "") -> None:
+        if "fit" in vars(cls):
+            cls.fit = _on_sorted_rows(cls.fit)  # type: ignore[method-assign]
         if name:
             MODELS.add(name, cls)
 

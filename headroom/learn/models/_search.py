@@ -40,7 +40,7 @@ class Search(Model):
         """Mean absolute held-out error, with applications as rows and candidates as columns."""
         from sklearn.model_selection import GroupKFold
 
-        groups, seed = rows.groups, self.setup.seed
+        groups, seed = pd.factorize(rows.groups)[0], self.setup.seed
         splitter = GroupKFold(min(FOLDS, len(set(groups))), shuffle=True, random_state=seed)
         errors = {name: np.empty(len(y)) for name in self.candidates(rows)}
         scored = np.zeros(len(y), bool)

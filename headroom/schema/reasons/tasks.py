@@ -9,6 +9,7 @@ class Skip(StrEnum):
     EMPTY_FILTER = "no row has {conditions}"
     NO_TARGET = "no row has a value of {targets}"
     NO_REFERENCE = "no row is its `reference`"
+    NO_SUCH_RUN = "no row is its reference run {run}"
     NO_CYCLE_TIME = "no row has a cycle_time_s"
     ONE_APPLICATION = "holding one application out leaves nothing to train on"
 
@@ -19,6 +20,7 @@ class SkipFix(StrEnum):
     EMPTY_FILTER = "Correct the filter"
     NO_TARGET = "Collect it, or choose from {measured}"
     NO_REFERENCE = "In the data, {values}"
+    NO_SUCH_RUN = "In the data, {values}. Run it, or take it out of `reference`"
     NO_CYCLE_TIME = (
         "It takes the runs' `cycles` and `cores`, and a clock: a column `core_mhz`, or "
         "`clock_mhz` under `machines`"
@@ -41,5 +43,6 @@ class RowReason(StrEnum):
     USED = "trained on or scored"
     UNKNOWN_TARGET = "{target} is unknown"
     NO_REFERENCE = "has no reference row"
+    LACKS_RUN = "its application lacks the reference run {run}"
     TARGET_NOT_POSITIVE = "{target} is not positive"
     BAD_ANCHOR = "its anchor is unknown or not positive"
