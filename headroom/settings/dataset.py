@@ -17,6 +17,7 @@ from headroom.settings.base import (
     refuse_repeats,
 )
 from headroom.settings.diagnosis import Diagnosis
+from headroom.settings.fetch import Fetch
 from headroom.settings.fleet import Dashboard, Features, Gpu, Notices, Waste
 from headroom.settings.machine import Machine
 from headroom.settings.origin import Origin
@@ -117,6 +118,8 @@ class Fleet(Dataset, title="A fleet"):
     """GPU samples."""
     devices: Many[DeviceSource] = []
     """Device maps, which say who held which GPU of a shared node, and inventories of the GPUs."""
+    fetch: Many[Fetch] = []
+    """Where `headroom fetch` gets new days: an entry for each folder."""
     qos: Many[str] | None = None
     """Keep only the jobs of these QOS."""
     applications: dict[str, Pattern] = {}

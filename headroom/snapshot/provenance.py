@@ -9,7 +9,7 @@ from headroom import __version__
 from headroom.settings.dataset import Dataset, Fleet
 
 # These list names, and are withheld whole.
-LIST_NAMES = ("applications", "exclude", "set", "user_pages")
+LIST_NAMES = ("applications", "exclude", "fetch", "set", "user_pages")
 # These are text in which a name may stand.
 MAY_HOLD_NAMES = (
     *("path", "include", "pattern", "description", "pseudonym_key", "explain"),
