@@ -1,4 +1,4 @@
-# A fleet's jobs and their telemetry, to utilisation, imbalance, the waste ledger and notices.
+# A fleet's jobs and their telemetry, to utilisation, imbalance, the ledgers, notices and monthly use.
 
 from headroom.io.paths import HARDWARE
 from headroom.schema.tables.fleet import job_summaries
@@ -126,3 +126,55 @@ rule notices:
         settings=find.settings("waste", "notices", "timezone"),
     script:
         "../scripts/notices.py"
+
+
+rule usage:
+    """What each owner held and used in each month."""
+    input:
+        jobs="results/{dataset}/work/jobs.parquet",
+        code=code_of("usage"),
+    output:
+        table="results/{dataset}/tables/usage.csv",
+    log:
+        "results/{dataset}/logs/usage.log",
+    benchmark:
+        "results/{dataset}/logs/usage.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=needs.memory(1000, 20),
+        runtime=needs.minutes(10, 0.05),
+    params:
+        settings=find.settings("waste", "timezone", "capacity", "energy"),
+    script:
+        "../scripts/usage.py"
+
+
+rule monthly_page:
+    """One month of that table, on a page to print."""
+    input:
+        usage="results/{dataset}/tables/usage.csv",
+        jobs="results/{dataset}/work/jobs.parquet",
+        advice="results/{dataset}/tables/advice.csv",
+        audits=find.for_batches("results/{dataset}/work/audit/telemetry-{batch}.parquet"),
+        matched="results/{dataset}/work/audit/samples.parquet",
+        code=code_of("monthly_page"),
+    output:
+        page="results/{dataset}/monthly.html",
+    log:
+        "results/{dataset}/logs/monthly_page.log",
+    benchmark:
+        "results/{dataset}/logs/monthly_page.tsv"
+    wildcard_constraints:
+        dataset=find.datasets("fleet"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=needs.memory(1000, 10),
+        runtime=needs.minutes(10, 0.05),
+    params:
+        settings=find.settings(
+            "name", "synthetic", "timezone", "qos", "waste", "capacity", "energy", "monthly"
+        ),
+    script:
+        "../scripts/monthly_page.py"

@@ -8,6 +8,7 @@ from headroom.schema.tables.waste import BANDS, PARTS
 from headroom.settings.fleet import Waste
 
 HOURS_PER_YEAR = 365 * 24
+PRICE_IN_DOLLARS = 1100
 
 
 def rounded_up(coverage: pd.Series) -> pd.Series:
@@ -45,6 +46,11 @@ def band(occupancy: pd.Series) -> pd.Series:
 
 def cost(critical_rgu_hours: pd.Series, waste: Waste) -> pd.Series:
     return critical_rgu_hours * waste.price_per_rgu_year / HOURS_PER_YEAR
+
+
+def rgu_currency(waste: Waste) -> str:
+    """The sign or code of `price_per_rgu_year`, or nothing if the site has not said."""
+    return waste.currency or ("$" if waste.price_per_rgu_year == PRICE_IN_DOLLARS else "")
 
 
 def with_waste(jobs: pd.DataFrame, waste: Waste) -> pd.DataFrame:

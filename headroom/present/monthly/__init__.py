@@ -1,0 +1,1 @@
+"""The monthly page: one month of a fleet's table `usage`, to print and send."""
