@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headroom.learn.parallelism import amounts, parallel_axes
 from headroom.learn.task import Rows
 from headroom.settings.machine import Machine
 
@@ -36,18 +37,19 @@ class Side:
     """One end of the move, with an entry for each row. Unknown clocks are NaN."""
 
     machine: np.ndarray
-    cores: np.ndarray
+    cores: np.ndarray  # the amount of parallelism, whatever its axis is called
     core_mhz: np.ndarray
     memory_mhz: np.ndarray
 
     @classmethod
-    def of(cls, context: pd.DataFrame, prefix: str, machines: Mapping[str, Machine]) -> "Side":
+    def of(
+        cls, context: pd.DataFrame, prefix: str, cores: np.ndarray, machines: Mapping[str, Machine]
+    ) -> "Side":
         names = context[f"{prefix}machine"].to_numpy(dtype=str)
         listed = [machines.get(name, Machine()).clock_mhz for name in names]
-        parallel = "cores" if "cores" in context else "threads"
         return cls(
             machine=names,
-            cores=first_known(positive(column(context, prefix + parallel)), 1.0),
+            cores=cores,
             core_mhz=first_known(
                 positive(column(context, f"{prefix}core_mhz")), np.array(listed, dtype=float)
             ),
@@ -61,22 +63,29 @@ class Moves:
 
     source: Side
     target: Side
-    cores: np.ndarray
+    cores: np.ndarray  # the anchor has already made this change
     core_clock: np.ndarray
+    memory_clock: np.ndarray
     other_axes: dict[str, np.ndarray]
-    anchor_speed_up: np.ndarray  # the part of the change that the anchor has already made
 
     @classmethod
     def of(cls, rows: Rows, machines: Mapping[str, Machine]) -> "Moves":
         context = rows.context
-        source, target = Side.of(context, "ref_", machines), Side.of(context, "", machines)
-        cores = np.log(target.cores / source.cores)
-        modelled = ("machine", "cores" if "cores" in context else "threads", *CLOCKS)
+        old, new = amounts(context)
+        source, target = (
+            Side.of(context, "ref_", old, machines),
+            Side.of(context, "", new, machines),
+        )
+        counted = set(parallel_axes(context))
+        if "cores" in counted:  # These then only say how the cores are used.
+            counted -= {"ranks", "threads"}
+        modelled = ("machine", *counted, *CLOCKS)
         return cls(
             source=source,
             target=target,
-            cores=cores,
+            cores=np.log(new / old),
             core_clock=_log_ratio(target.core_mhz, source.core_mhz),
+            memory_clock=_log_ratio(target.memory_mhz, source.memory_mhz),
             other_axes={
                 axis: _log_ratio(column(context, axis), column(context, f"ref_{axis}"))
                 for axis in context
@@ -84,7 +93,6 @@ class Moves:
                 and axis not in modelled
                 and pd.api.types.is_numeric_dtype(context[axis])
             },
-            anchor_speed_up=cores if "cores" in context else np.zeros(len(context)),
         )
 
 

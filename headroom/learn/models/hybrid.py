@@ -8,9 +8,13 @@ import numpy as np
 from headroom.learn.models._base import Model
 from headroom.learn.models._moves import column
 from headroom.learn.models.roofline import Roofline
+from headroom.learn.parallelism import amounts, parallel_axes
 from headroom.learn.task import Rows, Setup
 
 HUBER = 1.345  # robust deviations; Huber's constant for 95% efficiency under normal errors
+# Splits often tie, and the last bits of the roofline's fit would then decide between them. So what
+# the trees get of it is rounded to multiples of this, a power of two, whose sums are exact.
+STEP = 2.0**-12
 
 
 class Hybrid(Model, name="hybrid"):
@@ -36,7 +40,7 @@ class Hybrid(Model, name="hybrid"):
         if self.roofline.applies:
             # Unclipped, an application that the roofline cannot explain spoils its neighbours.
             limit = HUBER * median_abs_deviation(residual, scale="normal")
-            residual = np.clip(residual, -limit, limit)
+            residual = _rounded(np.clip(residual, -limit, limit))
         self.imputer = MedianFill()
         self.trees = ExtraTreesRegressor(
             60, min_samples_leaf=5, max_features=1 / 3, random_state=self.setup.seed
@@ -44,19 +48,33 @@ class Hybrid(Model, name="hybrid"):
         return self
 
     def predict(self, rows: Rows) -> np.ndarray:
-        residual = self.trees.predict(self.imputer.transform(self._inputs(rows)))
-        return self.roofline.predict(rows) + residual
+        return self.roofline.predict(rows) + self._correction(rows)
+
+    def formula(self, rows: Rows) -> str | None:
+        if (law := self.roofline.formula(rows)) is None:
+            return None
+        factors = np.exp(self._correction(rows))
+        span = " to ".join(dict.fromkeys(f"{one:.2f}" for one in (factors.min(), factors.max())))
+        return f"{law}; trees then multiply the runtime by {span}"
+
+    def _correction(self, rows: Rows) -> np.ndarray:
+        return self.trees.predict(self.imputer.transform(self._inputs(rows)))
 
     def _inputs(self, rows: Rows) -> np.ndarray:
         if not self.roofline.applies:
             return rows.matrix
         parts = self.roofline.parts(rows)
         names = [name for name in rows.features if self.counters or not name.startswith("ref_")]
-        inputs = [parts.log_ratio, parts.reference_load, parts.memory_share, parts.memory_lag]
+        own = [parts.log_ratio, parts.reference_load, parts.memory_share, parts.memory_lag]
+        inputs = [_rounded(values) for values in own]
         inputs += [column(rows.features, name) for name in names]
-        if "cores" in rows.features:
-            inputs.append(np.array([elongation(n) for n in column(rows.features, "cores")]))
+        if parallel_axes(rows.context):
+            inputs.append(np.array([elongation(n) for n in amounts(rows.context)[1]]))
         return np.column_stack(inputs)
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    return np.round(values / STEP) * STEP
 
 
 def elongation(cores: float) -> float:

@@ -1,12 +1,14 @@
 """The law of _law.py, with every constant fitted to the training rows."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import product
 from typing import Self
 
 import numpy as np
 from scipy.optimize import least_squares
 
+from headroom.learn.extrapolation import numeric_axes
 from headroom.learn.models._law import Law, Parts
 from headroom.learn.models.constant import Constant
 from headroom.learn.task import Rows
@@ -28,6 +30,24 @@ class Roofline(Constant, name="roofline"):
     def predict(self, rows: Rows) -> np.ndarray:
         return self.parts(rows).log_ratio if self.applies else super().predict(rows)
 
+    def formula(self, rows: Rows) -> str | None:
+        """A line for each machine and reference run that the rows have."""
+        if not self.applies:
+            return None
+        context = rows.context.reset_index(drop=True)
+        axes = [axis for axis in numeric_axes(context) if context[axis].notna().all()]
+        varied = [axis for axis in axes if (context[axis] != context[f"ref_{axis}"]).any()]
+        keys = ["machine", "ref_machine", *(f"ref_{axis}" for axis in axes)]
+        differing = [key for key in keys if context[key].nunique() > 1]
+        lines = []
+        for at, row in context.drop_duplicates(keys, keep="last").iterrows():
+            label = ", ".join(f"{key.removeprefix('ref_')}={row[key]}" for key in differing)
+            line = self.law.formula(rows.take(np.array([at])), self.constants, varied)
+            lines.append(
+                f"{line} (for the reference run or machine with {label})" if label else line
+            )
+        return "\n".join(lines)
+
     def parts(self, rows: Rows) -> Parts:
         return self.law.on(rows)(self.constants)
 
@@ -35,22 +55,46 @@ class Roofline(Constant, name="roofline"):
         law, start = self.law.on(rows), self.law.initial()
         sizes = rows.context.groupby("group")["group"].transform("size").to_numpy()
 
+        weights = 1 / np.sqrt(sizes)
+        pull = PULL * np.eye(len(start))
+
+        @lru_cache(1)  # The slopes are asked for where the residuals just were.
+        def state(key: bytes) -> tuple[Parts, np.ndarray, np.ndarray]:
+            parts = law(np.frombuffer(key))
+            error = (parts.log_ratio - y) / NOISE
+            return parts, error, np.sqrt(1 + error**2)
+
         def residuals(constants: np.ndarray) -> np.ndarray:
             """Pseudo-Huber residuals, in which every application weighs the same."""
-            error = (law(constants).log_ratio - y) / NOISE
-            softened = error * np.sqrt(2 / (1 + np.hypot(1, error)) / sizes)
-            return np.r_[softened, PULL * (constants - start)]
+            _, error, size = state(constants.tobytes())
+            return np.r_[weights * error * np.sqrt(2 / (1 + size)), PULL * (constants - start)]
+
+        def slopes(constants: np.ndarray) -> np.ndarray:
+            parts, _, size = state(constants.tobytes())
+            by_error = weights * np.sqrt((1 + size) / 2) / size / NOISE
+            return np.vstack([by_error[:, None] * parts.slopes(), pull])
 
         def cost(constants: np.ndarray) -> float:
             return float(np.sum(residuals(constants) ** 2))
 
-        def descend(constants: np.ndarray) -> np.ndarray:
-            return least_squares(residuals, constants, ftol=1e-5, max_nfev=60).x
+        def descend(constants: np.ndarray, tolerance: float = 1e-5) -> np.ndarray:
+            return least_squares(
+                residuals,
+                constants,
+                slopes,
+                method="lm",
+                x_scale=1.0,
+                ftol=tolerance,
+                xtol=1e-12,
+                gtol=1e-12,
+                max_nfev=500,
+            ).x
 
-        # The roof has corners, so descent alone can stop at the wrong one.
+        # Each memory domain that the roof could end at has a minimum of its own.
         best = descend(start)
         best = min(best, descend(self._scan_roofs(start, cost)), key=cost)
-        return min(best, descend(self._scan_roofs(best, cost)), key=cost)
+        best = min(best, descend(self._scan_roofs(best, cost)), key=cost)
+        return descend(best, 1e-15)
 
     def _scan_roofs(self, constants: np.ndarray, cost: Callable[[np.ndarray], float]) -> np.ndarray:
         """The constants with each machine's bandwidth and domain size moved to a grid's best."""

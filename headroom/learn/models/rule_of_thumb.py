@@ -13,5 +13,4 @@ class RuleOfThumb(Constant, name="rule_of_thumb"):
     def predict(self, rows: Rows) -> np.ndarray:
         if not self.setup.projects_runtime(rows):
             return super().predict(rows)
-        moves = Moves.of(rows, self.setup.machines)
-        return moves.anchor_speed_up - moves.cores - moves.core_clock
+        return -Moves.of(rows, self.setup.machines).core_clock

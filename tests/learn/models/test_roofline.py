@@ -49,8 +49,7 @@ def errors(problem, model="roofline", rung="full"):
 )
 def test_it_recovers_the_law_for_unseen_applications(runs, settings):
     problem = problem_of(runs, **settings)
-    # The fit has local minima, and the hungriest of the seven applications can land in one.
-    assert np.quantile(errors(problem), 0.85) < 1.04
+    assert np.quantile(errors(problem), 0.9) < 1.04
     assert np.quantile(errors(problem, "constant"), 0.9) > 1.15
 
 
