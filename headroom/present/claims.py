@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from headroom.present.rows import by_application, first_row, where
-from headroom.present.wording import conclusion, p_value
+from headroom.present.wording import conclusion, model_name, p_value, sentence_case
 from headroom.schema.reasons.claims import ClaimVerdict
 from headroom.schema.tables import projection
 from headroom.settings.task import BASELINE, FIRST_RUNG, LAST_RUNG
@@ -69,7 +69,8 @@ class Evidence:
         return applications_needed(test, int(self.task.applications), len(family), self.task.margin)
 
     def words(self, test: Any, subject: str, baseline: str) -> str:
-        return conclusion(test, subject, baseline, self.task.applications)
+        task = self.task
+        return sentence_case(conclusion(test, subject, baseline, task.applications, task.margin))
 
     def score(self, model: str, statistic: str = "median") -> str:
         """With only the digits that do not change with the first model's seed."""
@@ -82,7 +83,9 @@ class Evidence:
 
     def versus(self, test: Any) -> str:
         models = test.model, test.baseline_model
-        one, other = (f"{model} ({self.score(model, test.statistic)})" for model in models)
+        one, other = (
+            f"{model_name(model)} ({self.score(model, test.statistic)})" for model in models
+        )
         return self.words(test, one, other)
 
 
@@ -112,7 +115,10 @@ def _only_all_sets(evidence: Evidence) -> Finding:
     cheaper = [test for test in tests if sets[test.rung] < sets[LAST_RUNG]]
     if all(test.rung == FIRST_RUNG and test.verdict != "better" for test in cheaper):
         return [], "No rung has only some of the sets: add a `ladder`."
-    texts = [evidence.words(t, f"The rung {t.rung} of {t.model}", "the constant") for t in cheaper]
+    texts = [
+        evidence.words(t, f"The rung {t.rung} of {model_name(t.model)}", "the constant")
+        for t in cheaper
+    ]
     parts = [Part(whole, "better"), *(Part(test, "better", expected=False) for test in cheaper)]
     return parts, " ".join([evidence.versus(whole), *texts])
 
@@ -127,7 +133,7 @@ def _curve(axis: str, whole: str, evidence: Evidence, helps: bool) -> Finding:
         name, _, level = test.baseline_rung.partition("=")
         if name == axis:
             part = f"{float(level):.0%} of them" if axis == "density" else f"{level} of them"
-            text = evidence.words(test, f"Training {test.model} on {whole}", part)
+            text = evidence.words(test, f"Training {model_name(test.model)} on {whole}", part)
             return [Part(test, "better", expected=helps)], text
     return [], f"The {axis} curve has no thinner training set."
 
@@ -164,8 +170,8 @@ def _judged(evidence: Evidence, parts: list[Part], text: str) -> dict[str, objec
         text += f" About {needed:,} applications would settle it, if they behave like these."
     elif verdict is not UNTESTED:
         cells["basis"] = "test" if test.verdict in SIGNIFICANT else "margin"
-        if within_margin(test, margin):
-            text += f" The interval lies within the margin of {margin:g}: no practical difference."
+        if test.verdict in SIGNIFICANT and within_margin(test, margin):
+            text += f" The change is within the margin of {margin:g}: too small to matter."
     return cells | {"verdict": verdict, "finding": text}
 
 

@@ -59,7 +59,7 @@ def test_significant_tests_decide():
     assert signs(ERRORS) == "++++-?"
     assert signs(ERRORS | {ONE: 1.2, MLP: 1.3}) == "+-++-+"
     assert signs(ERRORS | {FULL: 1.7, MLP: 1.3}, thinner=-0.2) == "----+-"
-    assert "random_forest (1.11)" in judged(ERRORS)["finding"][0]
+    assert "The random forest (1.11)" in judged(ERRORS)["finding"][0]
     assert "lean to the model" in judged(ERRORS)["finding"][0]
     assert "lean to the constant" in judged(ERRORS | {FULL: 1.7})["finding"][0]
 
