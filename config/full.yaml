@@ -9,3 +9,4 @@ datasets:
   - codelets
   - ecosched
   - h100
+  - alibaba-genai

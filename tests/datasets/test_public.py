@@ -91,6 +91,23 @@ def test_h100(build):
     assert (counted(audit, "samples", "read"), counted(audit, "is empty")) == (205504, 468)
 
 
+def test_alibaba_genai(shared, tmp_path):
+    source = {"path": str(shared / "data/alibaba-genai.tar.gz"), "format": "alibaba-genai"}
+    result = fleet(tmp_path, [], [source], waste={"metric": "gpu_util"})
+    assert (result.jobs["job_id"].nunique(), counted(result.audit, "merged with")) == (144, 157415)
+
+    def by_pod(metric):
+        sums = result.features.groupby("job_id")[[f"{metric}__sum_values", f"{metric}__length"]]
+        return sums.sum().set_axis(["total", "samples"], axis=1).query("samples > 0")
+
+    busy, memory = by_pod("gpu_util"), by_pod("gpu_mem_used_mib").sum()
+    assert (len(busy), busy["samples"].sum(), memory["samples"]) == (143, 157417, 161413)
+    assert round(busy["total"].sum() / 157417, 5) == 0.07025
+    assert round((busy["total"] / busy["samples"]).mean(), 5) == 0.06452
+    assert round(memory["total"] / 161413 / 1024, 2) == 23.06
+    assert result.jobs["rgu_hours"].isna().all()
+
+
 def test_a_production_job_table_through_a_column_map_alone(shared, tmp_path):
     columns = {
         "account": "project",
