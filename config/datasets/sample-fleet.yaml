@@ -1,6 +1,8 @@
 name: sample-fleet
 kind: fleet
-description: Four days of an invented cluster with six nodes of four A100s.
+description: >-
+  Ten weeks of two invented clusters, sampled every five minutes: alder has 16 A100s and a CPU
+  partition, and birch has 8 H100s.
 synthetic: true
 timezone: America/Los_Angeles
 jobs: [{path: results/sample-fleet/raw/sacct.txt, format: sacct}]
@@ -18,6 +20,13 @@ applications:
   tinykernels: ^tinykernels-
   dataloader: ^dataloader-
   inference: ^inference-
+  assembler: ^assembler-
+  solver: ^solver-
+  script: ^script-
+capacity:
+  clusters: {alder: {gpus: 16, cores: 448}, birch: {gpus: 8, cores: 128}}
+  partitions: {gpu: {gpus: 24, cores: 384}, cpu: {cores: 192}}
+energy: {pue: 1.3, price_per_kwh: 0.2, currency: $, carbon_g_per_kwh: 250}
 diagnosis:
   seeds: 2 # Few, to keep the default run short.
   rows_explained: 2

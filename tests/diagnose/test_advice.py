@@ -205,6 +205,7 @@ def test_on_the_samples_planted_faults_are_found_and_healthy_jobs_get_no_advice(
     assert len(healthy) > 100
     assert not advice["job_id"].isin(healthy).any()
     assert set(truth["application"][list(found["low_occupancy"])]) == {"tinykernels"}
+    found_on_gpus = found["low_occupancy"]
 
     found = read_csv(results / "sample-campaign/tables/advice.csv").groupby("finding")[
         "application"
@@ -213,6 +214,6 @@ def test_on_the_samples_planted_faults_are_found_and_healthy_jobs_get_no_advice(
         "too_many_cores": {"triad", "lattice"},
         "unvectorised": {"particles", "raytrace"},
     }
-    assert main(["job", advice["job_id"][0], "--directory", str(bundled)]) == 0
+    assert main(["job", min(found_on_gpus), "--directory", str(bundled)]) == 0
     text = capsys.readouterr().out
     assert all(words in text for words in ("Synthetic data", "of its roof", "chance of being"))

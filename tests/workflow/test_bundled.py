@@ -85,6 +85,10 @@ def test_the_fleets_planted_truth_is_recovered(bundled):
     jobs = table(bundled, "fleet", "tables/jobs").set_index("job_id").loc[truth.index]
     days = jobs[["start", "end"]].apply(lambda t: pd.to_datetime(t).dt.tz_convert(ZONE).dt.date)
     assert (days["start"] != days["end"]).sum() >= 3
+    assert jobs.groupby("cluster")["gpu_model"].agg(set).to_dict() == {
+        "alder": {"a100-40gb"},
+        "birch": {"h100-sxm5-80gb"},
+    }
     assert jobs["application"].equals(truth["application"])
     assert truth["application"].nunique() == 12
     same = ["gpus", "elapsed_s", "coverage", "gpu_util_mean", "sm_occupancy_mean"]
@@ -105,18 +109,20 @@ def test_the_fleets_planted_truth_is_recovered(bundled):
     assert by_fault.count()["idle"] == 0
 
 
-def test_the_planted_waste_is_recovered_and_four_days_make_no_notice(bundled):
+def test_the_planted_waste_is_recovered_and_makes_notices(bundled):
     truth = table(bundled, "fleet", "raw/truth")
     measured = truth["coverage"].mask(truth["coverage"] >= 0.9, 1)
-    hours = 4 * truth["gpus"] * truth["elapsed_s"] / 3600 * measured
+    rgu = truth["cluster"].map({"alder": 4, "birch": 12.17})
+    hours = rgu * truth["gpus"] * truth["elapsed_s"] / 3600 * measured
     critical = (hours * (0.15 - truth["sm_occupancy_mean"]).clip(lower=0)).sum()
     waste = table(bundled, "fleet", "tables/waste").groupby("basis")["critical_waste_rgu_hours"]
     assert waste.sum().tolist() == pytest.approx([critical] * 2)
 
     users = truth.groupby("application")["user"].first()
-    assert table(bundled, "fleet", "tables/waste")["partial"].all()
-    assert "due" not in set(table(bundled, "fleet", "tables/notices")["status"])
-    assert not list(bundled.glob("results/sample-fleet/notices/*.txt"))
+    notices = table(bundled, "fleet", "tables/notices").groupby("user")["status"].last()
+    assert (notices[users["tinykernels"]], notices[users["dataloader"]]) == ("due", "lapsed")
+    assert notices[users["inference"]] == "needs the memory"
+    assert list(bundled.glob(f"results/sample-fleet/notices/*{users['tinykernels']}*.txt"))
     flags = table(bundled, "fleet", "tables/flagged_users").query("threshold == 0.15")
     tiny = flags[flags["user"] == users["tinykernels"]].set_index("metric")["overall"]
     assert (tiny["sm_occupancy"], tiny["gpu_util"]) == (True, False)

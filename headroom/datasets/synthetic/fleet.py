@@ -11,7 +11,6 @@ from headroom.io.csv import write_csv
 from headroom.io.files import PathLike, write_text
 from headroom.io.tarball import write_tarball
 
-MEMORY_MIB = 40960
 PREFIX = "nersc_ldms_dcgm_"
 BLANK_DOUBLE, BLANK_INT32 = 2.0**47 + 2, 0x7FFFFFF0 + 2
 TAIL_SHARE = 0.4
@@ -40,7 +39,7 @@ def _load(job: Job, steps: int, rng: np.random.Generator) -> np.ndarray:
 
 def _fields(job: Job, load: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """The 24 fields, in LDMS's names and units."""
-    app = job.application
+    app, memory_mib = job.application, job.partition.gpu_memory_mib
 
     def part(share: float) -> np.ndarray:
         return np.clip(load * share * rng.normal(1, 0.03, load.shape), 0, 1).round(3)
@@ -49,9 +48,9 @@ def _fields(job: Job, load: np.ndarray, rng: np.random.Generator) -> dict[str, n
     dram, tensor = part(0.9 * occupancy * app.memory_weight), part(app.tensor)
     power = (55 + 130 * load + 160 * dram + 90 * tensor + rng.normal(0, 2, load.shape)).round(1)
     peak_mib = (
-        0 if job.fault is Fault.IDLE else round(MEMORY_MIB * app.memory * rng.uniform(0.9, 1))
+        0 if job.fault is Fault.IDLE else round(memory_mib * app.memory * rng.uniform(0.9, 1))
     )
-    filling = np.minimum(1, np.arange(1, load.shape[1] + 1) / rng.integers(5, 120))
+    filling = np.minimum(1, np.arange(1, load.shape[1] + 1) / rng.integers(1, 12))
     used = (peak_mib * load.any(axis=1, keepdims=True) * _unevenness(job, rng) * filling).astype(
         int
     )
@@ -75,7 +74,7 @@ def _fields(job: Job, load: np.ndarray, rng: np.random.Generator) -> dict[str, n
         "fp32_active": part(0.5 * occupancy * (1 - app.double)),
         "fp64_active": part(0.9 * occupancy * app.double),
         "fb_used": used,
-        "fb_free": MEMORY_MIB - used,
+        "fb_free": memory_mib - used,
         "power_usage": power,
         "total_energy_consumption": (energy + rng.integers(10**11, 10**12)).astype(int),
         "gpu_temp": (28 + power / 9).astype(int),
@@ -104,6 +103,7 @@ def trace(job: Job, rng: np.random.Generator) -> tuple[pd.DataFrame, dict[str, o
     truth: dict[str, object] = {
         "job_id": job.job_id,
         "application": job.application.name,
+        "cluster": job.partition.cluster,
         "user": job.user,
         "fault": job.fault,
         "gpus": len(load),
@@ -132,7 +132,7 @@ def trace(job: Job, rng: np.random.Generator) -> tuple[pd.DataFrame, dict[str, o
 def write(sacct: PathLike, ldms: PathLike, planted: PathLike, seed: int = 0) -> None:
     rng = np.random.default_rng(seed)
     jobs = schedule.schedule(rng)
-    exports, truths = zip(*(trace(job, rng) for job in jobs), strict=True)
+    exports, truths = zip(*(trace(job, rng) for job in jobs if job.on_gpus), strict=True)
     samples = pd.concat(exports).astype({"hostname": object})
     samples = samples.sort_values(["timestamp", "hostname", "gpu_id"])
     days = pd.to_datetime(samples["timestamp"], unit="ms", utc=True).dt.tz_convert(ZONE).dt.date

@@ -1,17 +1,38 @@
 """The synthetic fleet's applications and jobs, and their sacct export."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import count
 
 import numpy as np
 import pandas as pd
 
 ZONE = "America/Los_Angeles"
-# Friday to Monday: two ISO weeks, with a clock change on the Sunday.
-START_S = int(pd.Timestamp("2026-03-06", tz=ZONE).timestamp())
-END_S = int(pd.Timestamp("2026-03-10", tz=ZONE).timestamp())
-NODES = [f"sim{number:03}" for number in range(1, 7)]
-GPUS_PER_NODE, CPUS_PER_NODE, INTERVAL_S = 4, 64, 10
+# Ten ISO weeks, with the whole of February and March, and a clock change.
+START_S, MENDED_S, END_S = (
+    int(pd.Timestamp(day, tz=ZONE).timestamp())
+    for day in ("2026-01-26", "2026-03-09", "2026-04-06")
+)
+GPUS_PER_NODE, CPUS_PER_NODE, INTERVAL_S = 4, 64, 300
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Its nodes are `<cluster><number>`."""
+
+    cluster: str
+    name: str
+    numbers: range
+    gpu_model: str = ""
+    gpu_memory_mib: int = 0
+
+
+PARTITIONS = (
+    Partition("alder", "gpu", range(1, 5), "a100", 40960),
+    Partition("birch", "gpu", range(1, 3), "h100_sxm5", 81920),
+    Partition("alder", "cpu", range(101, 104)),
+)
 
 
 class Fault(StrEnum):
@@ -26,6 +47,7 @@ class Fault(StrEnum):
 
 # By a job's place in each round of 29.
 FAULTS = dict(zip((3, 7, 11, 14, 17, 22), list(Fault)[1:], strict=True))
+STATES = {Fault.IDLE_TAIL: "TIMEOUT", Fault.IDLE: "FAILED"}
 
 
 @dataclass(frozen=True)
@@ -58,36 +80,68 @@ APPLICATIONS = (
 )
 
 
+# From MENDED_S on, its owner keeps the GPUs fed.
+MENDED = {"dataloader": Application("dataloader", 0.85, 0.42, 0.15, 0.45, 1.0, 0.2, 0.0)}
+# On the CPU partition: each application's share of its cores and of its memory.
+CPU_APPLICATIONS = {"assembler": (0.9, 0.8), "solver": (0.8, 0.6), "script": (0.05, 0.1)}
+NAMES = [*(application.name for application in APPLICATIONS), *CPU_APPLICATIONS]
+
+
 @dataclass(frozen=True)
 class Job:
     job_id: str
-    application: Application
-    user: str
-    nodes: list[str]
+    name: str
+    partition: Partition
+    numbers: list[int]
     submit_s: int
     start_s: int
     end_s: int
     fault: Fault
 
+    @property
+    def nodes(self) -> list[str]:
+        return [f"{self.partition.cluster}{number:03}" for number in self.numbers]
+
+    @property
+    def on_gpus(self) -> bool:
+        return bool(self.partition.gpu_model)
+
+    @property
+    def user(self) -> str:
+        return f"user{NAMES.index(self.name) + 1:02}"
+
+    @property
+    def application(self) -> Application:
+        """Of a job on GPUs."""
+        usual = APPLICATIONS[NAMES.index(self.name)]
+        return MENDED.get(self.name, usual) if self.start_s >= MENDED_S else usual
+
+
+def _fill(
+    partitions: Sequence[Partition], names: Sequence[str], first_id: int, rng: np.random.Generator
+) -> Iterator[Job]:
+    """Jobs on whole nodes, each application in turn. Many cross midnight."""
+    free = {(partition, n): START_S for partition in partitions for n in partition.numbers}
+    for position in count():
+        partition, _ = min(free, key=lambda node: free[node])
+        first_free = sorted(partition.numbers, key=lambda number: free[partition, number])
+        numbers = sorted(first_free[: rng.choice([1, 1, 1, 2, 2, 4])])
+        start = max(free[partition, n] for n in numbers) + INTERVAL_S * int(rng.integers(1, 60))
+        end = start + INTERVAL_S * int(np.clip(rng.lognormal(5.2, 0.6), 30, 570))
+        if end > END_S:
+            return
+        pause = INTERVAL_S * int(rng.integers(0, 300))
+        free |= {(partition, number): end + pause for number in numbers}
+        name, submit = names[position % len(names)], start - int(rng.integers(5, 6 * 3600))
+        fault = FAULTS.get(position % 29, Fault.NONE) if partition.gpu_model else Fault.NONE
+        yield Job(str(first_id + position), name, partition, numbers, submit, start, end, fault)
+
 
 def schedule(rng: np.random.Generator) -> list[Job]:
-    """Jobs on whole nodes, each application in turn. Some cross midnight."""
-    free, jobs = dict.fromkeys(NODES, START_S), list[Job]()
-    while True:
-        number = len(jobs)
-        nodes = sorted(sorted(free, key=lambda node: free[node])[: rng.choice([1, 1, 1, 2, 2, 4])])
-        start = max(free[node] for node in nodes) + INTERVAL_S * int(rng.integers(6, 200))
-        end = start + INTERVAL_S * int(np.clip(rng.lognormal(5.4, 0.7), 30, 1500))
-        if end > END_S:
-            return jobs
-        free |= dict.fromkeys(nodes, end + INTERVAL_S * int(rng.integers(0, 500)))
-        which = number % len(APPLICATIONS)
-        submit = start - int(rng.integers(5, 6 * 3600))
-        fault = FAULTS.get(number % 29, Fault.NONE)
-        user = f"user{which + 1:02}"
-        jobs.append(
-            Job(str(1000 + number), APPLICATIONS[which], user, nodes, submit, start, end, fault)
-        )
+    return [
+        *_fill(PARTITIONS[:2], NAMES[: len(APPLICATIONS)], 1000, rng),
+        *_fill(PARTITIONS[2:], list(CPU_APPLICATIONS), 5000, rng),
+    ]
 
 
 def _clock(seconds: float) -> str:
@@ -104,29 +158,35 @@ def sacct_export(jobs: list[Job]) -> str:
     """What `sacct -P` would print, in local time, with one step for each job."""
     rows = []
     for job in jobs:
-        nodes, elapsed, app = len(job.nodes), job.end_s - job.start_s, job.application
-        cpus, gpus = nodes * CPUS_PER_NODE, nodes * GPUS_PER_NODE
-        numbers = ",".join(node.removeprefix("sim") for node in job.nodes)
+        nodes, elapsed, partition = len(job.nodes), job.end_s - job.start_s, job.partition
+        cpus, tasks = nodes * CPUS_PER_NODE, nodes * GPUS_PER_NODE
+        numbers = ",".join(f"{number:03}" for number in job.numbers)
+        gres = f"gres/gpu:{partition.gpu_model}={tasks},gres/gpu={tasks}," if job.on_gpus else ""
+        cpu_share, memory_share = CPU_APPLICATIONS.get(job.name, (0.75, 0.6))
         timed_out = job.fault is Fault.IDLE_TAIL
         row = {
             "JobID": job.job_id,
-            "Cluster": "synthetic",
+            "Cluster": partition.cluster,
+            "Partition": partition.name,
             "User": job.user,
-            "Account": f"project{APPLICATIONS.index(app) // 3 + 1}",
-            "QOS": "debug" if elapsed < 900 else "regular",
-            "State": "TIMEOUT" if timed_out else "COMPLETED",
+            "Account": f"project{NAMES.index(job.name) // 3 + 1}",
+            "QOS": "short" if elapsed < 6 * 3600 else "regular",
+            "State": STATES.get(job.fault, "COMPLETED"),
             "Submit": _local(job.submit_s),
             "Start": _local(job.start_s),
             "End": _local(job.end_s),
             "Elapsed": _clock(elapsed),
             "Timelimit": _clock(elapsed if timed_out else 3600 * (elapsed // 3000 + 1)),
             "NTasks": "",
-            "NodeList": job.nodes[0] if nodes == 1 else f"sim[{numbers}]",
-            "AllocTRES": f"cpu={cpus},gres/gpu:a100={gpus},gres/gpu={gpus},mem={200 * nodes}G",
-            "TotalCPU": _clock(0.75 * cpus * elapsed),
+            "NodeList": job.nodes[0] if nodes == 1 else f"{partition.cluster}[{numbers}]",
+            "AllocTRES": f"cpu={cpus},{gres}mem={200 * nodes}G",
+            "TotalCPU": _clock(cpu_share * cpus * elapsed),
             "MaxRSS": "",
-            "JobName": f"{app.name}-{job.job_id}",
+            "JobName": f"{job.name}-{job.job_id}",
         }
-        step = dict.fromkeys(("User", "QOS", "Timelimit"), "") | {"JobID": f"{job.job_id}.0"}
-        rows += [row, row | step | {"NTasks": str(gpus), "MaxRSS": "30G", "JobName": app.name}]
+        step = dict.fromkeys(("User", "Partition", "QOS", "Timelimit"), "") | {
+            "JobID": f"{job.job_id}.0"
+        }
+        step |= {"NTasks": str(tasks), "MaxRSS": f"{50 * memory_share:.0f}G", "JobName": job.name}
+        rows += [row, row | step]
     return "".join("|".join(cells) + "\n" for cells in [rows[0], *(row.values() for row in rows)])
