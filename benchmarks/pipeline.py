@@ -45,5 +45,5 @@ def run_stages(export: Path, work: Path) -> dict[str, float]:
         for day in days:
             extract_day(step({"plan": plan}, day=day), settings)
     with timed(seconds, "merge_days"):
-        merge(step({"days": days, "plan": plan}))
+        merge(step({"days": days, "plan": plan, "code": []}), settings)
     return seconds

@@ -81,13 +81,13 @@ checkpoint plan_days:
         mem_mb=needs.memory(2000),
         runtime=30,
     params:
-        settings=find.settings("timezone"),
+        settings=find.settings("timezone", "features"),
     script:
         "../scripts/plan_days.py"
 
 
 rule extract_day:
-    """Features, imbalance and idle time of one day's jobs."""
+    """Features, imbalance and idle time of one large day's jobs."""
     input:
         plan=ancient("results/{dataset}/work/plan"),
         code=code_of("extract_day"),
@@ -111,9 +111,9 @@ rule extract_day:
 
 
 rule merge_days:
-    """Join the days into features.parquet, and the summaries that the fleet tables need."""
+    """Compute the small days, and join all into features.parquet and the jobs' summaries."""
     input:
-        days=find.planned_days,
+        days=find.large_days,
         plan="results/{dataset}/work/plan",
         code=code_of("merge_days"),
     output:
@@ -130,5 +130,7 @@ rule merge_days:
     resources:
         mem_mb=needs.memory(2000),
         runtime=30,
+    params:
+        settings=find.settings("features", "waste.min_idle_stretch_s"),
     script:
         "../scripts/merge_days.py"

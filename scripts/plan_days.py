@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from headroom.features.merge import remove_others
-from headroom.features.plan import plan_days, stored_parts
-from headroom.io.files import read_parquet, write_json
+from headroom.features.plan import is_large, plan_days, stored_parts
+from headroom.io.files import read_parquet, write_json, write_text
 from headroom.runner.step import Step, running
 from headroom.settings.dataset import Fleet
 
@@ -11,8 +11,11 @@ def write_plan(step: Step, dataset: Fleet) -> None:
     jobs, devices = read_parquet(step.input.jobs), read_parquet(step.input.devices)
     plan, samples = Path(step.output.plan), list(step.input.samples)
     plan.mkdir(parents=True, exist_ok=True)
-    for name, day in plan_days(jobs, devices, stored_parts(samples), dataset.zone).items():
+    days = plan_days(jobs, devices, stored_parts(samples), dataset.zone)
+    for name, day in days.items():
         write_json(dict(day), plan / f"{name}.json")
+    large = [name for name, day in days.items() if is_large(day, dataset.features)]
+    write_text("\n".join(large), plan / "large.txt")
     remove_others(plan.with_name("samples"), samples)
 
 

@@ -29,6 +29,7 @@ from headroom.features.ownership import (
 from headroom.features.records import Attempt, Contents, Part, Plan, Window
 from headroom.io.files import read_json
 from headroom.schema.calendar import epoch_ms, midnights
+from headroom.settings.fleet import Features
 
 # A job with samples on this many days is a long one.
 LONG_DAYS = 4
@@ -203,3 +204,10 @@ def plan_days(
         )
         plans[f"{day}-{_key(plan)}"] = plan
     return plans
+
+
+def is_large(plan: Plan, features: Features) -> bool:
+    """Whether a day is worth a step of its own. With tsfresh every day is."""
+    values = sum(part["rows"] * part["columns"] for part in plan["parts"])
+    is_quick = (features.engine, features.set) == ("numpy", "default")
+    return values >= features.large_day_values or not is_quick

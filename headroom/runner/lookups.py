@@ -127,10 +127,12 @@ class Lookups:
         """These files for a data set of that kind, and none for the other."""
         return lambda w: [path.format(**w) for path in paths if self.study[w.dataset].kind == kind]
 
-    def planned_days(self, wildcards: Any) -> list[str]:
-        """The folder of each day, whose name holds a key of everything that the day reads."""
+    def large_days(self, wildcards: Any) -> list[str]:
+        """The folder of each, whose name holds a key of everything that the day reads."""
         plan = Path(self._checkpoints.plan_days.get(dataset=wildcards.dataset).output.plan)
-        return [str(plan.with_name("days") / spec.stem) for spec in sorted(plan.glob("*.json"))]
+        listed = plan / "large.txt"  # A plan of an earlier release lacks it, and is made again.
+        names = listed.read_text().split() if listed.exists() else []
+        return [str(plan.with_name("days") / name) for name in names]
 
     def task(self, wildcards: Any) -> Arguments:
         return {"task": self.study[wildcards.dataset].task(wildcards.task)}

@@ -50,6 +50,9 @@ class Features(Settings):
     """Both give the same 17 features; tsfresh is far slower."""
     set: Choice[Literal["default", "efficient", "comprehensive"]] = "default"
     """The 17, or one of tsfresh's larger sets, which selects that engine."""
+    large_day_values: Whole = 10_000_000
+    """A day whose jobs have this many readings or more is a step of its own, and so a job of its
+    own on Slurm. Smaller days share one. It changes no result."""
 
 
 class Waste(Settings):

@@ -115,7 +115,7 @@ def test_its_results_folder_reruns_with_every_file_and_column(folder):
     logs = {file: file.read_bytes() for file in folder.glob("measurements/sweep/logs/*/*")}
 
     arguments = ["all", "collect", "--configfile", folder / "headroom.yaml"]
-    assert {"ingest_jobs", "extract_day", "fit_task"} <= set(snakemake(folder, *arguments).rules)
+    assert {"ingest_jobs", "merge_days", "fit_task"} <= set(snakemake(folder, *arguments).rules)
 
     assert before <= public_files(folder)
     assert all(file.stat().st_size for file in before if file.suffix in freeze.LARGE)

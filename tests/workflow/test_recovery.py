@@ -82,7 +82,7 @@ def test_killed_in_every_stage_on_one_core_in_another_order_it_ends_the_same(und
         for name, content in tables(tmp_path).items():
             assert content == whole[name], (stage, name)
     output = run(tmp_path, *PLAIN)
-    assert ("fit_task" in output, "ingest" in output, "extract_day" in output) == (
+    assert ("fit_task" in output, "ingest" in output, "merge_days" in output) == (
         True,
         False,
         False,

@@ -1,9 +1,11 @@
 """The profile against a real Slurm, which tests/local-slurm.sh starts on loopback."""
 
+import json
 import re
 
+import pandas as pd
 import pytest
-from support import QUICK_POLLS, ROOT
+from support import QUICK_POLLS, ROOT, series
 
 from headroom.settings.config import presets
 
@@ -31,12 +33,26 @@ def test_the_bundled_data_sets_give_the_tables_of_a_local_run(login_node, bundle
     patterns.append("sample-campaign/tasks/transfer/accuracy")
     tables = [f.relative_to(bundled) for p in patterns for f in bundled.glob(f"results/{p}.csv")]
     output = login_node("snakemake", *tables, "--profile", "slurm", *QUICK_POLLS, *arguments)
-    assert len(re.findall(r"(?m)^rule extract_day:", output)) == 4
+    assert "rule merge_days:" in output
     assert "submitted with SLURM jobid" in output
     assert not re.search(r"(?m)^local\w+ (ingest|plan|extract|merge|fit|learning_curves)", output)
     assert len(tables) > 30
     for table in tables:
         assert (tmp_path / table).read_bytes() == (bundled / table).read_bytes(), table
+
+
+def test_each_large_day_is_a_job_of_its_own(login_node, tmp_path):
+    two_days = pd.concat([series(gpu_util=[0.5, 0.6])] * 2, ignore_index=True)
+    two_days.loc[2:, "time"] += 86400
+    two_days.assign(job_id=["1", "1", "2", "2"]).to_csv(tmp_path / "samples.csv", index=False)
+    site = {"name": "site", "kind": "fleet", "timezone": "UTC", "features": {"large_day_values": 1}}
+    config = {"datasets": [site | {"telemetry": [{"path": "samples.csv"}]}]}
+    (tmp_path / "site.yaml").write_text(json.dumps(config))
+    arguments = ["--directory", tmp_path, "--configfile", tmp_path / "site.yaml", *QUICK_POLLS]
+    features = "results/site/features.parquet"
+    output = login_node("snakemake", features, "--profile", "slurm", *arguments)
+    assert len(re.findall(r"(?m)^rule extract_day:", output)) == 2
+    assert pd.read_parquet(tmp_path / features)["gpu_util__mean"].tolist() == [0.55, 0.55]
 
 
 def test_a_job_killed_for_memory_is_retried_with_more_under_the_sites_settings(

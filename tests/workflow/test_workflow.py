@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import re
 import shutil
 import subprocess
 
@@ -15,7 +14,7 @@ pytestmark = pytest.mark.workflow
 DAY = 86400
 FEATURES = "results/site/features.parquet"
 SITE = {"name": "site", "kind": "fleet", "timezone": "UTC", "jobs": [{"path": "sacct.txt"}]}
-CONFIG = {"datasets": [SITE | {"telemetry": [{"path": "ldms.tar.gz"}]}]}
+SAMPLED = SITE | {"telemetry": [{"path": "ldms.tar.gz"}]}
 
 
 def day(number, seed=0):
@@ -37,19 +36,27 @@ def export(folder, spans):
     (folder / "sacct.txt").write_text("\n".join(["JobID|Start|End|NodeList|AllocTRES", *lines]))
 
 
-def days_rerun(folder):
-    output = snakemake(folder, FEATURES, config=CONFIG).output
-    return sorted(re.findall(r"wildcards: dataset=site, day=2026-03-(\d\d)", output))
+@pytest.mark.parametrize("large_day_values", [0, 10**7])
+def test_only_the_days_that_a_change_touches_run_again(tmp_path, large_day_values):
+    config = {"datasets": [SAMPLED | {"features": {"large_day_values": large_day_values}}]}
 
+    def written():
+        files = tmp_path.glob("results/site/work/days/*/features.parquet")
+        return {(file.parent.name[8:10], file.stat().st_mtime_ns) for file in files}
 
-def test_only_the_days_that_a_change_touches_run_again(tmp_path):
+    def days_rerun(folder):
+        before, run = written(), snakemake(folder, FEATURES, config=config)
+        days = sorted(day for day, _ in written() - before)
+        assert run.rules.count("extract_day") == (0 if large_day_values else len(days))
+        return days
+
     days, archive = {f"{n}.pkl": day(n) for n in range(3)}, tmp_path / "ldms.tar.gz"
     spans = [(0.1, 0.5), (0.8, 1.3), (2.1, 2.4)]
     export(tmp_path, spans)
     tarball(archive, days)
     assert days_rerun(tmp_path) == ["02", "03", "04"]
     assert min(f.stat().st_size for f in tmp_path.glob("results/*/work/samples/*/*/*")) > 2e6
-    assert snakemake(tmp_path, FEATURES, config=CONFIG).rules == []
+    assert snakemake(tmp_path, FEATURES, config=config).rules == []
 
     # Repacking reruns nothing, and each new job only its last day, if that has samples.
     tarball(archive, {f"./repacked/{name}": days[name] for name in reversed(days)})
@@ -102,6 +109,12 @@ def test_editing_the_library_reruns_the_rules_that_use_it(tmp_path):
     )
     assert rerun_by("fleet/rgu.py") == ["fleet_jobs"]
     assert "ingest_telemetry" in rerun_by("readers/telemetry/dmon.py")
+
+    (before,) = work.glob("results/site/work/days/*")
+    rerun_by("features/idle.py")
+    snakemake(work, FEATURES, **arguments)
+    (after,) = work.glob("results/site/work/days/*")
+    assert after != before
 
 
 def test_a_setting_reruns_its_rules_alone_and_the_synthetic_mark_reaches_old_tables(tmp_path):
