@@ -118,7 +118,7 @@ class Problem:
         tested, limit = np.flatnonzero(self.test), self.task.max_training_rows
         # The same sample under every seed, so that the spread over seeds is the model's alone.
         rng = np.random.default_rng(0)
-        for rows in held_out_rows(groups[tested]):
+        for rows in held_out_rows(groups[tested], self.task.folds):
             train = np.flatnonzero(self.train & ~np.isin(groups, groups[tested[rows]]))
             if limit is not None and len(train) > limit:
                 train = np.sort(rng.choice(order[np.isin(order, train)], limit, replace=False))

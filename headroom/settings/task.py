@@ -91,7 +91,8 @@ class Task(Settings, title="A task"):
     seeds: AtLeastTwo = SEEDS
     """How many seeds the first model runs under. Their spread sets the digits that text quotes."""
     folds: AtLeastTwo | None = None
-    """Hold out whole applications in this many folds. Left out, one application at a time."""
+    """Hold out whole applications in this many folds. Left out, one application at a time, or ten
+    folds with over 40 applications."""
     margin: Amount = MARGIN
     """The change of error that counts as no practical difference. Set it before you see results."""
     max_training_rows: AtLeastTen | None = None
