@@ -34,7 +34,7 @@ def with_recoverable(jobs: pd.DataFrame) -> pd.DataFrame:
     on_record = _never_used_on_record(jobs)
     better = on_record > (never + stretches).fillna(0)
     never, covered = never.mask(better, on_record), covered.mask(better, on_record)
-    stretches = stretches.mask(better).mask(better & (on_record == 1), 0)
+    stretches = stretches.mask(better)
     held = jobs["gpu_hours"]
     shares = never + stretches.fillna(0), never, stretches
     hours = {name: (held * s).mask(held == 0, 0) for name, s in zip(HOURS, shares, strict=True)}

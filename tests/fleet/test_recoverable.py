@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from support import CASES, case, fleet, job, series
 
-from headroom.features.day import compute_day
 from headroom.fleet.ledger import RESOLUTIONS, Ledger
-from headroom.fleet.recoverable import HOURS
+from headroom.fleet.recoverable import HOURS, with_recoverable
 
 HOUR, STEP = 3600, 600
 NAN = np.nan
@@ -83,8 +82,8 @@ def test_a_part_of_a_card_gives_back_only_its_part(tmp_path):
 
 def test_a_records_figures_show_only_gpus_that_were_never_used(tmp_path):
     records = [
-        ({"gpus": 2, "gpu_util_mean": 0}, [2, 2, 0, 1]),
-        ({"gpus": 2, "gpu_util_max": 0}, [2, 2, 0, 1]),
+        ({"gpus": 2, "gpu_util_mean": 0}, [2, 2, NAN, 1]),
+        ({"gpus": 2, "gpu_util_max": 0}, [2, 2, NAN, 1]),
         ({"gpus": 1, "gpu_util_mean": 0.5}, [NAN, NAN, NAN, 0]),
         ({"gpus": 1, "gpu_util_mean": 0.005, "gpu_util_max": 1}, [NAN, NAN, NAN, 0]),
         ({"gpus": 128, "gpu_util_mean": 1 / 128}, [NAN, NAN, NAN, 0]),
@@ -97,10 +96,15 @@ def test_a_records_figures_show_only_gpus_that_were_never_used(tmp_path):
     assert unmeasured[HOURS].isna().all(axis=None)
 
 
+def test_jobstats_shows_the_unused_gpus_of_a_job_that_worked(tmp_path):
+    jobs = fleet(tmp_path, [job(1, end=HOUR, gpus=4, gpu_util_mean=0.2)]).jobs
+    found = with_recoverable(jobs.assign(carried_idle_gpus=3.0))
+    np.testing.assert_allclose(found[FIGURES], [[3, 3, NAN, 0.75]])
+
+
 def test_the_shortest_stretch_can_be_chosen(tmp_path):
     samples = series(step=STEP, gpu_util=[1, 0, 1, 0, 0, 1])
-    (plan,) = fleet(tmp_path, [job(1, end=HOUR)], [samples]).plans.values()
-    found = [
-        compute_day(plan, min_stretch_s=s).summary["idle_stretch_gpu_s"][0] for s in (600, 601)
-    ]
-    assert found == [1800, 1200]
+    for seconds, hours in ((600, 1 / 2), (601, 1 / 3)):
+        (folder := tmp_path / str(seconds)).mkdir()
+        made = fleet(folder, [job(1, end=HOUR)], [samples], waste={"min_idle_stretch_s": seconds})
+        assert made.jobs["idle_stretch_gpu_hours"][0] == pytest.approx(hours)

@@ -25,6 +25,12 @@ def number(row: pd.Series, column: str, unknown: str = DASH) -> Cell:
     return Cell(unknown if pd.isna(value) else amount(value), column, float(value))
 
 
+def short(row: pd.Series, column: str) -> Cell:
+    """Millions as such, so that a large site's table still fits the sheet."""
+    cell = number(row, column)
+    return cell._replace(text=f"{cell.value / 1e6:,.1f}M") if cell.value >= 1e6 else cell
+
+
 def share(part: float, whole: float = 1) -> str:
     return percent(part / whole) if pd.notna(part) and whole > 0 else DASH
 

@@ -51,22 +51,24 @@ def _recoverable(total: pd.Series, fleet: Fleet) -> Iterator[str]:
             f"{least}{amount(hours)} GPU-hours could be given back: {percent(hours / held, 1)} of "
             f"the {amount(held)} that jobs held."
         )
-        parts = f"GPUs that were never used make up {amount(total['never_used_gpu_hours'])}"
+        parts = (
+            f"Of these, {amount(total['never_used_gpu_hours'])} are on GPUs that were never used"
+        )
         if pd.notna(stretches := total["idle_stretch_gpu_hours"]):
             minutes = plural(fleet.waste.min_idle_stretch_s / 60, "minute")
-            parts += f", and idle stretches of {minutes} or more {amount(stretches)}"
-        yield f"{parts}. No program has to run faster for that."
+            parts += f", and {amount(stretches)} in idle stretches of {minutes} or more"
+        yield f"{parts}. No program would have to run faster."
     if total["recoverable_cost"] > 0:
         currency = total["currency"] if pd.notna(total["currency"]) else ""
         yield (
-            f"They are worth {money(total['recoverable_cost'], currency)}, at "
+            f"The time is worth {money(total['recoverable_cost'], currency)}, at "
             f"{price(fleet.waste.price_per_rgu_year, currency)} a year for a reference GPU unit "
             "(an A100 40 GB is 4)."
         )
         if (unpriced := total["recoverable_gpu_hours_without_rgu"]) > 0:
             yield f"That leaves out {amount(unpriced)} on models with no value in those units."
     if covered < COMPLETE:
-        yield f"The readings allow this for {percent(covered)} of the GPU-hours."
+        yield f"There may be more: the readings settle it for {percent(covered)} of the GPU-hours."
 
 
 def opening(total: pd.Series, fleet: Fleet) -> list[str]:
@@ -212,7 +214,7 @@ def notes(month: Month, fleet: Fleet) -> Iterator[str]:
         )
     if month.period and undated["jobs"] > 0:
         yield f"No month has the {plural(undated['jobs'], 'job')} without a start."
-    if total["jobs_without_gpu_hours"] > 0 and (has_gpus(total) or not total["core_hours"] > 0):
+    if total["jobs_without_gpu_hours"] > 0:
         yield f"The GPU-hours of {plural(total['jobs_without_gpu_hours'], 'job')} are unknown."
     if has_gpus(total) and gpu_use(total)[0] == "Busy":
         yield (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from headroom.present.monthly.cells import DASH, Cell, change, number, share, wait
+from headroom.present.monthly.cells import DASH, Cell, change, share, short, wait
 from headroom.present.monthly.month import Month
 from headroom.present.monthly.summary import gpu_use, has_gpus
 from headroom.present.wording import amount
@@ -44,7 +44,7 @@ class Saving(NamedTuple):
 
 
 def _hours(group: str, label: str, column: str) -> Column:
-    return Column(group, label, lambda row: number(row, column))
+    return Column(group, label, lambda row: short(row, column))
 
 
 def _held(month: Month, group: str, kind: str) -> Iterator[Column]:
