@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pandas as pd
 from tabulate import tabulate
 
+from headroom.present.money import money
 from headroom.present.wording import METRIC_NAMES, exact_percent, percent
 from headroom.schema.words import SYNTHETIC
 
@@ -26,7 +27,7 @@ def _under(mean: float, threshold: float) -> str:
     return percent(mean, next((n for n in range(1, 9) if round(mean, n + 2) < threshold), 9))
 
 
-def draft(notice: Any, jobs: pd.DataFrame, shown: int, synthetic: bool) -> str:
+def draft(notice: Any, jobs: pd.DataFrame, shown: int, synthetic: bool, currency: str = "") -> str:
     """`notice` is a row of notices.csv, and `jobs` has the user's worst jobs first."""
     metric = METRIC_NAMES[notice.waste_metric]
     several = jobs["cluster"].nunique() > 1
@@ -47,7 +48,7 @@ def draft(notice: Any, jobs: pd.DataFrame, shown: int, synthetic: bool) -> str:
     worth = left_out = ""
     if jobs["cost"].notna().all():
         rgu_hours, cost = jobs["critical_rgu_hours"].sum(), jobs["cost"].sum()
-        worth = f" ({rgu_hours:,.1f} RGU-hours, at a cost of {cost:,.2f})"
+        worth = f" ({rgu_hours:,.1f} RGU-hours, at a cost of {money(cost, currency)})"
     if notice.gpu_hours_left_out > 0:
         left_out = (
             f" It leaves out {notice.gpu_hours_left_out:,.1f} GPU-hours of jobs that are exempt or "

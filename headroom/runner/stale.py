@@ -57,7 +57,7 @@ def _of_kind(folder: Path, kind: str) -> set[Path]:
         folder / n for n in ("figures/captions.md", "provenance.json", "report.html", "verified")
     }
     if kind == "fleet":
-        files |= {folder / "features.parquet", folder / "dashboard.html"}
+        files |= {folder / "features.parquet", folder / "dashboard.html", folder / "monthly.html"}
         files |= {*_in_output_folder(folder / "notices", "*.txt"), *_user_pages(folder)}
     return files
 

@@ -12,7 +12,7 @@ from headroom.schema.reasons.gaps import Availability
 from headroom.schema.words import plural
 from headroom.settings.dataset import Campaign, Fleet
 
-PAGES = ("dashboard.html", "report.html")
+PAGES = ("monthly.html", "dashboard.html", "report.html")
 MAX_MESSAGES = 3
 
 

@@ -9,6 +9,7 @@ FLEET_FIGURES = ("utilisation", "imbalance-temporal", "imbalance-spatial", "imba
 CAMPAIGN_FIGURES = ("price", "importance", "machines")
 DIAGNOSIS_FIGURES = ("roofline", "classification", "explanations", "explainers")
 TASK_FIGURES = ("ladder", "learning-curve")
+FLEET_FILES = ("features.parquet", "notices", "dashboard.html", "monthly.html")
 
 
 def figures(kind: str, tasks: Iterable[str]) -> list[str]:
@@ -23,7 +24,7 @@ def deliverables(dataset: Dataset) -> list[str]:
         *(f"tables/{table.name}.csv" for table in tables),
         *(f"tables/{t.name}.{ending}" for t in tables if t.typeset for ending in ("md", "tex")),
         *(f"figures/{name}.{ending}" for name in drawn for ending in ("png", "pdf")),
-        *(["features.parquet", "notices", "dashboard.html"] if dataset.kind == "fleet" else []),
+        *(FLEET_FILES if dataset.kind == "fleet" else ()),
         *(f"tasks/{task.name}/model.json" for task in dataset.tasks if task.reference),
         "figures/captions.md",
         "provenance.json",

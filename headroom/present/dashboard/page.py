@@ -8,7 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from headroom.fleet.coverage import Coverage
 from headroom.fleet.gaps import needed
-from headroom.fleet.waste import HOURS_PER_YEAR
+from headroom.fleet.waste import HOURS_PER_YEAR, rgu_currency
 from headroom.fleet.weights import gpu_jobs
 from headroom.io.audit import combine
 from headroom.io.csv import FORMULA
@@ -25,6 +25,7 @@ from headroom.present.dashboard.content import (
     with_shares,
 )
 from headroom.present.doubts import of_jobs, of_samples
+from headroom.present.money import UNNAMED, price
 from headroom.present.notice import file_name
 from headroom.present.pages.links import Navigation
 from headroom.present.pages.render import render
@@ -36,7 +37,6 @@ from headroom.settings.dataset import Fleet
 from headroom.settings.fleet import Waste
 
 TEMPLATE = Path(__file__).parent / "web" / "dashboard.html"
-PRICE_IN_DOLLARS = 1100
 
 
 def with_attempts(advice: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
@@ -69,18 +69,17 @@ def dashboard(
     It also needs the fleet's `coverage`, which their own jobs do not show.
     """
     coverage = coverage or Coverage(content.jobs, fleet.zone)
-    waste, currency, on_gpus = fleet.waste, fleet.dashboard.currency, gpu_jobs(content.jobs)
-    if currency is None:
-        currency = "$" if waste.price_per_rgu_year == PRICE_IN_DOLLARS else ""
+    waste, on_gpus = fleet.waste, gpu_jobs(content.jobs)
     facts = {
         "name": fleet.name,
         "synthetic": fleet.synthetic,
         "zone": fleet.zone,
         "metric": waste.metric,
         "threshold": waste.threshold,
-        "price": waste.price_per_rgu_year,
         "price_per_hour": waste.price_per_rgu_year / HOURS_PER_YEAR,
-        "currency": currency,
+        "currency": rgu_currency(waste),
+        "price_text": price(waste.price_per_rgu_year, rgu_currency(waste)),
+        "unnamed_currency": UNNAMED,
         "metric_names": METRIC_NAMES,
         "fields": FIELDS,
         "needs": {metric: needed(on_gpus, metric) for metric in (waste.metric, *MEANS)},

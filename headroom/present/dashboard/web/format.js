@@ -70,11 +70,11 @@ const UNITS = {
   rgu: { name: "RGU-weeks", subject: "RGU", hours: "rgu", factor: 1 / 168, brief, exact },
   gpu: { name: "GPU-hours", subject: "GPU-hours", hours: "gpu", factor: 1, brief, exact },
   money: {
-    name: facts.currency || "money", subject: "Money", hours: "rgu", factor: facts.price_per_hour,
+    name: facts.currency || facts.unnamed_currency, subject: "Money", hours: "rgu", factor: facts.price_per_hour,
     brief: (value) => money(value), exact: (value) => money(value, Infinity),
   },
 };
-const withUnit = (value, unit) => unit.brief(value) + (unit === UNITS.money || Number.isNaN(value) ? "" : ` ${unit.name}`);
+const withUnit = (value, unit) => unit.brief(value) + ((unit === UNITS.money && facts.currency) || Number.isNaN(value) ? "" : ` ${unit.name}`);
 
 /** A format for a column: all to the same decimals, with three digits or more in a middling value. */
 function aligned(values, unit) {

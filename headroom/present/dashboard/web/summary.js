@@ -69,10 +69,12 @@ function drawTiles(total, unit) {
   const detail = (name) => {
     if (Number.isNaN(amounts[name])) return "unknown";
     const priced = name === "critical" && unit === UNITS.rgu && cost > 0;
-    return percent(amounts[name] / amounts.allocated) + (priced ? `, costing ${money(cost)}` : "");
+    if (name === "missing") return `${percent(amounts.missing / amounts.allocated)} of the allocated`;
+    const share = percent(amounts[name] / (amounts.allocated - amounts.missing));
+    return `${share} of the measured${priced ? `, costing ${withUnit(cost, UNITS.money)}` : ""}`;
   };
   byId("tiles").replaceChildren(
-    tile("allocated", "Allocated", unit === UNITS.money ? `at ${money(facts.price)} an RGU-year` : unit.name),
+    tile("allocated", "Allocated", unit === UNITS.money ? `at ${facts.price_text} an RGU-year` : unit.name),
     ...Object.entries(PARTS).map(([name, label]) => tile(name, label, detail(name))),
   );
 }

@@ -10,7 +10,7 @@ const DEFAULTS = {
   basis: jobs.submit.some(Number.isFinite) || !jobs.start.some(Number.isFinite) ? "submit" : "execution",
   // For each of OWNERS null is all, and "" the jobs for which it is unknown.
   ...Object.fromEntries(OWNERS.map((name) => [name, null])),
-  unit: gpuHours(Number.isFinite) > gpuHours(Number.isNaN) ? "rgu" : "gpu",
+  unit: gpuHours(Number.isFinite) > gpuHours(Number.isNaN) && jobs.measured.some((share) => share > 0) ? "rgu" : "gpu",
   focus: null,
   search: "",
   sort: jobs.critical.some((share) => share > 0) ? "critical" : "allocated",
