@@ -1,7 +1,8 @@
 """Tables and captions as Markdown and LaTeX, with users' text kept as text."""
 
 import re
-from collections.abc import Callable, Mapping
+import unicodedata
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,32 @@ LEFT_OUT = (
     r"synthetic|min_attainable_p_holm|rank_biserial|p|energy_\w+|\w+_efficiency"
     r"|\w+_(band_rgu|gpu)_hours"
 )
+LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*`"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "'{}'"},
+    "\N{EN DASH}": r"\textendash{}",
+}
+# What pdfLaTeX sets without a further package: ASCII, most accented letters, and quotation marks.
+SET_AS_IS = re.compile(
+    r"[ -~°µÀ-ÏÑ-Ýß-ïñ-ýÿĆćČčĚěŁ-ńŇňŐ-œŘ-śŞ-šŮ-űŹ-ž\u2014\u2018\u2019\u201c\u201d]"
+)
+
+
+def _latex_sign(sign: str) -> str:
+    if sign in LATEX or SET_AS_IS.fullmatch(sign):
+        return LATEX.get(sign, sign)
+    code = f"{{[U+{ord(sign):04X}]}}"
+    # Only XeTeX and LuaTeX have \Umathchar, and they take any character.
+    return rf"\ifdefined\Umathchar{{{sign}}}\else{code}\fi{{}}" if sign.isprintable() else code
+
+
+def latex_text(text: str, breakable: bool = True) -> str:
+    """Escapes whatever LaTeX would act on. A `breakable` name may end a line after `_` or `/`."""
+    flat = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text))
+    escaped = re.sub("-(?=-)", "-{}", "".join(map(_latex_sign, flat)))
+    return re.sub("(?<=[_/])", r"\\allowbreak{}", escaped) if breakable else escaped
 
 
 def markdown_text(text: str) -> str:
@@ -59,10 +86,12 @@ def latex(table: pd.DataFrame, synthetic: bool) -> str:
     return body + "\n"
 
 
-def captions_page(dataset: str, captions: Mapping[str, str]) -> str:
-    """Every figure of a data set, by its file's stem, with its caption."""
+def captions_page(dataset: str, captions: Mapping[str, str], empty: Container[str] = ()) -> str:
+    """Every figure of a data set, by its file's stem. One that is `empty` has only its reason."""
     sections = [
-        f"## {name}\n\n![{name}]({name}.png)\n\n{markdown_text(caption.strip())}\n"
+        f"## {name}\n\n"
+        + f"![{name}]({name}.png)\n\n" * (name not in empty)
+        + f"{markdown_text(caption.strip())}\n"
         for name, caption in captions.items()
     ]
     return "\n".join([f"# Figures of {dataset}\n", *sections])

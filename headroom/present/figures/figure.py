@@ -10,7 +10,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from headroom.io.files import replacing, write_json, write_text
+from headroom.io.files import PathLike, replacing, write_json, write_text
 from headroom.present.figures.colours import GREY, VERMILION
 from headroom.present.wording import SEE_GAPS, marked
 from headroom.schema.words import SYNTHETIC
@@ -36,6 +36,27 @@ def panels(title: str, columns: int, rows: int = 1, height: float = 3.7, **optio
     figure = Figure(figsize=(WIDTH, height))
     figure.suptitle(title, x=0.01, ha="left")
     return figure, figure.subplots(rows, columns, **options)
+
+
+def grid(title: str, count: int, columns: int, height: float, head: float, gap: float) -> Any:
+    """A figure and a list of many panels, on a fixed layout, since a fitted one takes seconds.
+
+    Each panel is `height` inches high, with `head` above it and `gap` to its left.
+    """
+    rows, foot = -(-count // columns), 0.45
+    whole = 0.4 + rows * (head + height + foot) + 0.25
+    figure = Figure(figsize=(WIDTH, whole), layout="none")
+    figure.suptitle(title, x=0.01, y=1 - 0.08 / whole, ha="left")
+    step = (WIDTH - 0.4) / columns
+    corners = (
+        (
+            0.2 + gap + step * (i % columns),
+            whole - 0.4 + foot - (head + height + foot) * (i // columns + 1),
+        )
+        for i in range(count)
+    )
+    size = (step - gap) / WIDTH, height / whole
+    return figure, [figure.add_axes((x / WIDTH, y / whole, *size)) for x, y in corners]
 
 
 def say(axes: Axes, sentence: str, width: int = 42) -> None:
@@ -70,15 +91,20 @@ def finished(draw: Draw, synthetic: bool) -> Drawing:
     return replace(drawing, caption=marked(drawing.caption, synthetic))
 
 
-def save(draw: Draw, synthetic: bool, png: str, pdf: str, status: str, caption: str = "") -> None:
-    """Writes files that are the same on every run. `status` tells the report of a placeholder."""
-    drawing = finished(draw, synthetic)
-    write_json({"why_empty": drawing.why_empty}, status)
+def write_images(drawing: Drawing, png: PathLike, pdf: PathLike) -> None:
+    """Files that are the same on every run."""
     with matplotlib.style.context(["default", STYLE]):
         with replacing(png) as partial:
             drawing.figure.savefig(partial, metadata={"Software": None})
         drawing.figure.set_layout_engine("none")  # The PDF keeps that layout, which saves a pass.
         with replacing(pdf) as partial:
             drawing.figure.savefig(partial, metadata={"CreationDate": None})
+
+
+def save(draw: Draw, synthetic: bool, png: str, pdf: str, status: str, caption: str = "") -> None:
+    """`status` tells the report and `publish` of a placeholder."""
+    drawing = finished(draw, synthetic)
+    write_json({"why_empty": drawing.why_empty}, status)
+    write_images(drawing, png, pdf)
     if caption:
         write_text(f"{drawing.caption}\n", caption)

@@ -1,0 +1,177 @@
+"""The paper's figures of single predictions: against the actual value, and along an axis."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import NullLocator
+
+from headroom.io.files import read_json
+from headroom.present.figures.colours import BLUE, GREY
+from headroom.present.figures.figure import Drawing, grid
+from headroom.present.paper.effects import label
+from headroom.present.report.results import Results
+from headroom.present.rows import where
+from headroom.present.wording import listed, model_name
+from headroom.schema.rows import row_names
+from headroom.schema.words import plural
+from headroom.settings.titles import TARGETS
+
+MAX_POINTS, MAX_CURVES = 5000, 36
+UNITS = {"runtime_s": " (s)", "power_w_mean": " (W)"}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A task's row of the paper's `tasks`, and the predictions of the model that the paper shows."""
+
+    task: Any
+    model: str
+    rows: pd.DataFrame
+
+
+def held_out(results: Results, tasks: pd.DataFrame) -> list[HeldOut]:
+    """Of `selected`, or else the first model, with the ends `low` and `high` of each interval."""
+    predictions, found = where(results["predictions"], rung="full"), []
+    keys = ["task", "model", "row"]
+    ends = (
+        results["prediction_intervals"]
+        if "prediction_intervals" in results.tables
+        else pd.DataFrame(columns=[*keys, "low", "high"]).astype({"low": float, "high": float})
+    )
+    for task in where(tasks, dataset=results.name, status="done").itertuples():
+        own = where(predictions, task=task.task)
+        model = "selected" if (own["model"] == "selected").any() else task.model
+        rows = where(own, model=model).merge(ends[[*keys, "low", "high"]], "left", keys)
+        found.append(HeldOut(task, model, rows))
+    return found
+
+
+def _quantity(target: str) -> str:
+    return TARGETS.get(target, target.replace("_", " ")) + UNITS.get(target, "")
+
+
+def _log_ticks(axis: Axis, low: float, high: float) -> None:
+    """At most four round values, since ticks take most of the time to draw."""
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    for steps in ([1], [1, 3], [1, 2, 5], np.arange(1, 10), np.arange(1, 10, 0.1)):
+        ticks = [tick for tick in np.outer(powers, steps).ravel() if low <= tick <= high]
+        if len(ticks) > 1:
+            break
+    ticks = ticks[:: -(-len(ticks) // 4)] if ticks else [low]
+    axis.set_minor_locator(NullLocator())
+    axis.set_ticks(ticks, [f"{tick:g}".replace("e-0", "e-") for tick in ticks], size=7.5)
+
+
+def _limits(values: Any) -> tuple[float, float]:
+    """With some room, for a logarithmic axis."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    room = max((high / low) ** 0.06, 1.03)
+    return low / room, high * room
+
+
+def _draw_against_actual(axes: Axes, each: HeldOut) -> None:
+    rows = each.rows.iloc[:: -(-len(each.rows) // MAX_POINTS)]
+    ends = (-0.03, 1.03) if each.task.is_share else _limits(rows[["actual", "predicted"]])
+    if not each.task.is_share:
+        axes.set(xscale="log", yscale="log")
+        for axis in (axes.xaxis, axes.yaxis):
+            _log_ticks(axis, *ends)
+    axes.plot(ends, ends, color="black", linewidth=0.7)
+    dots = {"markersize": 3 if len(rows) > 200 else 6, "alpha": 0.55, "markeredgewidth": 0}
+    axes.plot(rows["actual"], rows["predicted"], ".", color=BLUE, **dots)
+    axes.set(xlim=ends, ylim=ends, xlabel=f"{_quantity(each.task.target)}, actual")
+    axes.set_title(label(each.task, 33), size=7.5, y=1, x=-0.15)
+
+
+def against_actual(tasks: Sequence[HeldOut]) -> Drawing:
+    title = "Predicted against actual, for applications that the model has not seen"
+    figure, cells = grid(title, len(tasks), 4, 1.6, 0.6, 0.5)
+    for axes, each in zip(cells, tasks, strict=True):
+        _draw_against_actual(axes, each)
+    for axes in cells[::4]:
+        axes.set_ylabel("Predicted")
+    caption = (
+        f"{title}. A point is a held-out configuration or job, and on the line it is exact. The "
+        "model is the automatically selected one where the task has it, and else its first."
+    )
+    if any(len(each.rows) > MAX_POINTS for each in tasks):
+        caption += f" A panel shows at most {MAX_POINTS:,} evenly spaced rows."
+    return Drawing(figure, caption)
+
+
+def along_axis(results: Results, each: HeldOut) -> tuple[pd.DataFrame, str, str] | None:
+    """The runs on one line through the configurations, its axis, and the others' values in words.
+
+    The axis is the reference's with the most values. The line is the one with the most runs.
+    """
+    if results.kind != "campaign":
+        return None
+    axes = read_json(results.path("work/axes.json"))["axes"]
+    reference = next(task for task in results.tasks if task.name == each.task.task).reference
+    runs = results["configurations"]
+    names = row_names(runs, axes)
+    numeric = [name for name in axes if name in reference and runs[name].dtype.kind in "iuf"]
+    scored = names.isin(each.rows["row"])
+    if not numeric or not scored.any():
+        return None
+    axis = max(numeric, key=lambda name: runs[name][scored].nunique())
+    lines = row_names(runs.assign(application=""), [name for name in axes if name != axis])
+    line = lines[scored].value_counts(sort=False).idxmax()
+    on_line = (lines == line) & (runs[axis] > 0) & (runs[each.task.target] > 0)
+    on_line &= runs["application"].isin(runs["application"][on_line & scored])
+    points = pd.DataFrame({"application": runs["application"], "row": names, "x": runs[axis]})
+    points = points.assign(actual=runs[each.task.target])[on_line].sort_values("x")
+    predicted = each.rows[["row", "predicted", "low", "high", "error"]]
+    fixed = re.findall(r"/([^/=]+=[^/]+)", line) if lines[scored].nunique() > 1 else []
+    points = points.merge(predicted, "left", "row")
+    return (points, axis, listed(fixed) if fixed else "") if len(points) else None
+
+
+def _draw_curve(axes: Axes, points: pd.DataFrame, x_limits: tuple[float, float]) -> None:
+    scored, given = points.dropna(subset="predicted"), points[points["predicted"].isna()]
+    axes.set(xscale="log", yscale="log")
+    axes.grid(False)
+    axes.fill_between(scored["x"], scored["low"], scored["high"], color=BLUE, alpha=0.2, lw=0)
+    axes.plot(scored["x"], scored["predicted"], "_-"[len(scored) > 1], color=BLUE, linewidth=1.2)
+    axes.plot(
+        scored["x"], scored["actual"], ".", color="black", markersize=2.5 if len(scored) > 20 else 5
+    )
+    axes.plot(given["x"], given["actual"], "o", color=GREY, markerfacecolor="white", markersize=4)
+    y_limits = _limits(points[["actual", "predicted", "low", "high"]].where(lambda v: v > 0))
+    _log_ticks(axes.xaxis, *x_limits)
+    _log_ticks(axes.yaxis, *y_limits)
+    axes.set(xlim=x_limits, ylim=y_limits)
+
+
+def scaling_curves(each: HeldOut, points: pd.DataFrame, axis: str, fixed: str) -> Drawing:
+    errors = points.groupby("application")["error"].median().sort_values(kind="stable")
+    ranks = np.linspace(0, len(errors) - 1, min(len(errors), MAX_CURVES)).round().astype(int)
+    shown = sorted(errors.index[ranks])
+    columns = 3 if len(shown) <= 9 else 4 if len(shown) <= 16 else 5
+    title = label(each.task, 200).replace("\n", " ")
+    heading = textwrap.shorten(title, 95, placeholder="…")
+    figure, cells = grid(heading, len(shown), columns, 4.2 / columns, 0.1, 0.55)
+    for number, (axes, name) in enumerate(zip(cells, shown, strict=True)):
+        _draw_curve(axes, where(points, application=name), _limits(points["x"]))
+        axes.set_title(name if len(name) <= 22 else f"{name[:21]}…", size=8, y=1, pad=3)
+        axes.set_ylabel("" if number % columns else _quantity(each.task.target), size=8)
+        axes.set_xlabel(axis.replace("_", " ") if number >= len(shown) - columns else "", size=8)
+    caption = (
+        f"{title}. Each application along {axis}{f', at {fixed}' * bool(fixed)}. Black points are "
+        f"measured. The line is the prediction of {model_name(each.model)}, trained without the "
+        "application, and the band its interval. Hollow points, such as the reference runs, are "
+        "not predicted."
+    )
+    if len(shown) < len(errors):
+        caption += (
+            f" These are {len(shown)} of {plural(len(errors), 'application')}, evenly spaced from "
+            "the smallest error to the largest."
+        )
+    return Drawing(figure, caption)
