@@ -1,4 +1,4 @@
-"""How far a wanted row is from the training data, and when nothing supports a prediction."""
+"""How far a row is from its reference and the training data, and whether a number is supported."""
 
 from collections.abc import Iterator, Mapping
 
@@ -21,6 +21,16 @@ def numeric_axes(context: pd.DataFrame) -> list[str]:
 def ends(context: pd.DataFrame, axis: str) -> np.ndarray:
     """An axis's values in the reference runs, and in the rows. Unknown is NaN."""
     return context[[f"ref_{axis}", axis]].to_numpy(float, na_value=np.nan).T
+
+
+def distance(context: pd.DataFrame) -> np.ndarray:
+    """How far each row is from its reference: the sum over the axes of the log of their ratio."""
+    total = np.zeros(len(context))
+    for axis in numeric_axes(context):
+        values = ends(context, axis)
+        old, new = np.log(np.where(values > 0, values, np.nan))
+        total += np.nan_to_num(np.abs(new - old))
+    return total
 
 
 def _moved(context: pd.DataFrame, axis: str) -> np.ndarray:
