@@ -54,6 +54,7 @@ include: "rules/present.smk"
 include: "rules/figures.smk"
 include: "rules/dashboard.smk"
 include: "rules/report.smk"
+include: "rules/paper.smk"
 include: "rules/snapshot.smk"
 
 
@@ -70,4 +71,5 @@ rule all:
     default_target: True
     input:
         find.deliverables(),
+        rules.paper.input,
         "results/index.html",

@@ -78,7 +78,7 @@ def stale_files(dataset: Dataset) -> list[Path]:
     if _wants_pseudonyms(dataset) and not (folder / PSEUDONYMISED).exists():
         stale |= _of_kind(folder, dataset.kind)
         stale |= {folder / name for name in INTERNAL}
-        stale |= {Path("results/index.html")} if folder.exists() else set()
+        stale |= {Path("results/index.html"), Path("results/paper")} if folder.exists() else set()
     else:
         stale -= _of_kind(folder, dataset.kind)
         tasks -= set(dataset.task_names)

@@ -32,7 +32,7 @@ def success_lines(datasets: Iterable[Fleet | Campaign], since: float) -> Iterato
         files = (folder / name for name in names)
         return [file for file in files if file.exists() and file.stat().st_mtime >= since]
 
-    pages = made(Path("results"), "index.html")
+    pages = made(Path("results"), "paper/index.html", "index.html")
     for dataset in datasets:
         folder = Path("results", dataset.name)
         own = made(folder, *PAGES) or made(folder, "figures/captions.md")
