@@ -33,7 +33,6 @@ from headroom.settings.source import (
 from headroom.settings.task import Rung, Task
 from headroom.settings.usage import Capacity, Energy, Monthly
 
-RESERVED = {"published": "the committed snapshot", "paper": "the paper over all data sets"}
 GPU_LOAD = Task(
     name="gpu-load",
     target=["sm_occupancy_mean", "power_w_mean"],
@@ -78,8 +77,8 @@ class Dataset(Settings):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        if use := RESERVED.get(self.name.lower()):  # Some file systems ignore case.
-            raise mistake(f"results/{self.name.lower()} is {use}", "Use another name")
+        if self.name == "published":
+            raise mistake("results/published is the committed snapshot", "Use another name")
         refuse_repeats((task.name for task in self.tasks), "tasks")
         return self
 
