@@ -8,9 +8,9 @@ from headroom.fleet.readings import metrics_of
 from headroom.fleet.waste import measured_share, rounded_up
 from headroom.fleet.weights import gpu_jobs, ratio
 from headroom.schema.bounds import DOUBTFUL
+from headroom.schema.metrics import COMPLETE
 from headroom.schema.reasons.gaps import FIELDS, Analysis, Availability, Export
 
-COMPLETE = 0.99
 OF_ALLOCATION = (Analysis.GPU_HOURS, Analysis.COST)
 OF_UTILISATION = (
     Analysis.WASTE,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -70,7 +70,7 @@ def join_csv(files: Sequence[PathLike], columns: Sequence[str], path: PathLike) 
     write_text(header + "\n" + "".join(text[2] for text in texts), path)
 
 
-def read_csv(path: PathLike, text: Iterable[str] = ()) -> pd.DataFrame:
+def read_csv(path: PathLike | BinaryIO, text: Iterable[str] = ()) -> pd.DataFrame:
     """A table that `write_csv` wrote. The columns in `text` stay text, even if they are digits."""
     frame = pd.read_csv(
         path, dtype=dict.fromkeys(text, "str"), keep_default_na=False, na_values=[""]

@@ -1,6 +1,7 @@
 """Writes and reads a table of results, and holds it to its declaration."""
 
 from collections.abc import Iterable
+from io import BytesIO
 
 import pandas as pd
 from pandas.api.types import infer_dtype
@@ -66,10 +67,14 @@ def write_table(frame: pd.DataFrame, table: Table, path: PathLike, synthetic: bo
     write_csv(conformed(frame, table), path, synthetic)
 
 
-def read_table(table: Table, path: PathLike) -> pd.DataFrame:
-    """Refuses a file that lacks a column, unless an earlier release did not write that one."""
+def read_table(table: Table, path: PathLike, content: bytes | None = None) -> pd.DataFrame:
+    """Refuses a file that lacks a column, unless an earlier release did not write that one.
+
+    `content` is a part of the file, to read in place of the whole.
+    """
     text = [column.name for column in table.columns if column.type is Type.TEXT]
-    frame = read_csv(path, [*text, *(_IDENTIFIERS if table.further else ())])
+    file = path if content is None else BytesIO(content)
+    frame = read_csv(file, [*text, *(_IDENTIFIERS if table.further else ())])
     new = [column.name for column in table.columns if column.new]
     require_columns((name for name in table.names if name not in new), frame, path)
     return frame

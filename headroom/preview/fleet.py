@@ -54,6 +54,7 @@ class FleetPreview:
 
     sources: list[SourcePart]
     jobs: pd.DataFrame
+    features: list[pd.DataFrame]
     spans: pd.DataFrame
     sampled: pd.Series
     metrics: set[str]
@@ -94,7 +95,7 @@ def preview_fleet(fleet: Fleet, everything: bool = False) -> FleetPreview:
     sources = list(source_parts(fleet, reading))
     records, devices = records_of(fleet, reading), read_devices(fleet, reading)
     summaries = [pd.DataFrame({"attempt": [], "model_seen": []}, dtype="str")]
-    audits, late = [], set()
+    audits, features, late = [], [], set()
     with tempfile.TemporaryDirectory() as folder:
         stores = [f"{folder}/{number}" for number in range(len(fleet.telemetry))]
         for source, store in zip(fleet.telemetry, stores, strict=True):
@@ -103,8 +104,9 @@ def preview_fleet(fleet: Fleet, everything: bool = False) -> FleetPreview:
         deadline = time.process_time() + MAX_JOINING_S
         for spec in plans.values():
             if everything or time.process_time() < deadline:
-                day = compute_day(spec)
+                day = compute_day(spec, min_stretch_s=fleet.waste.min_idle_stretch_s)
                 summaries.append(day.summary)
+                features.append(day.features)
                 audits.append(day.audit)
             else:
                 late |= {attempt["attempt"] for attempt in spec["attempts"]}
@@ -114,6 +116,7 @@ def preview_fleet(fleet: Fleet, everything: bool = False) -> FleetPreview:
     return FleetPreview(
         sources=sources,
         jobs=jobs,
+        features=features,
         spans=pd.concat(reading.spans or [pd.DataFrame(columns=["node", "min", "max"])]),
         sampled=_sampled(jobs, reading.spans) & ~jobs["attempt"].isin(late),
         metrics=reading.metrics | set(metrics_of(jobs)),

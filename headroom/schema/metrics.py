@@ -21,6 +21,8 @@ OVER_TIME = ("cv", "trend", "mac", "temporal", "temporal_peak", "spatial_window"
 IDLE = 0.01
 # From this coverage up, the samples stand for the whole allocation.
 FULL_COVERAGE = 0.9
+# From this coverage up, a total is given without "at least".
+COMPLETE = 0.99
 
 # The text that identifies a sample. All but the first two are stored only where a source has them.
 # `gpu` is `<card>/<instance>` for a slice of a card, and `uuid` is in lower case.

@@ -14,6 +14,12 @@ def plural(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'s' * int(count != 1)}"
 
 
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
 def printable(text: str) -> str:
     """Users' text as one line that cannot steer a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -1,18 +1,17 @@
-"""Print one job's summary and advice."""
+"""Print one job's summary and advice, from the results or else from sacct and Prometheus."""
 
 from argparse import ArgumentParser, Namespace
 
-from headroom.cli.commands import add_directory, show
+from headroom.cli.commands import show
+from headroom.cli.site import add_site, site_of
 
 
 def run(arguments: Namespace) -> None:
-    from headroom.diagnose.advice.job_summary import describe
+    from headroom.selfservice.job import describe
 
-    show(describe(arguments.id, arguments.directory, arguments.dataset, arguments.cluster))
+    show(describe(arguments.id, site_of(arguments)))
 
 
 def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("id", help="as sacct's JobID; an array's id stands for all its tasks")
-    add_directory(command, "the folder that holds results/")
-    command.add_argument("--dataset", help="look only in this data set")
-    command.add_argument("--cluster", help="look only in this cluster, where several use the id")
+    add_site(command)

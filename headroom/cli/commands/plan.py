@@ -3,13 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from headroom.io.csv import write_csv
-from headroom.settings.collect import CollectEntry
-
 
 def run(arguments: Namespace) -> None:
     from headroom.collect.collection import Collection
     from headroom.collect.status import overview, status_table
+    from headroom.io.csv import write_csv
+    from headroom.settings.collect import CollectEntry
 
     collection = Collection(CollectEntry(campaign=arguments.campaign, into=arguments.into))
     status = status_table(collection)

@@ -4,11 +4,12 @@ import pandas as pd
 
 from headroom.diagnose.advice.doubts import doubts, doubts_on_less
 from headroom.diagnose.advice.needs import largest
-from headroom.diagnose.advice.table import Finding, Row, duration
+from headroom.diagnose.advice.table import Finding, Row
 from headroom.diagnose.advice.working import LONG_STRETCH
 from headroom.diagnose.roofline.readings import Topic
 from headroom.schema.metrics import IDLE
 from headroom.schema.reasons.diagnosis import Withheld
+from headroom.schema.words import duration
 from headroom.settings.advice import (
     FindingWithSharing,
     IdleGpus,

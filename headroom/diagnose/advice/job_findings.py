@@ -20,12 +20,13 @@ from headroom.diagnose.advice.gpu_findings import (
 )
 from headroom.diagnose.advice.needs import in_any, with_needs
 from headroom.diagnose.advice.smaller_gpu import smaller_gpu
-from headroom.diagnose.advice.table import Finding, Row, Rule, advise, duration
+from headroom.diagnose.advice.table import Finding, Row, Rule, advise
 from headroom.diagnose.advice.working import with_working
 from headroom.diagnose.roofline.peaks import Peaks
 from headroom.diagnose.roofline.readings import Topic
 from headroom.io.audit import Audit
 from headroom.schema.reasons.diagnosis import Withheld
+from headroom.schema.words import duration
 from headroom.settings.advice import IdleCores, TooMuchMemory, TooMuchTime
 from headroom.settings.diagnosis import Diagnosis
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from headroom.diagnose.advice.table import Finding, Row, Rule, duration
+from headroom.diagnose.advice.table import Finding, Row, Rule
 from headroom.diagnose.classifier.features import Events, vector_share
 from headroom.diagnose.roofline.roofs import with_columns
 from headroom.schema.reasons.diagnosis import Peak
 from headroom.schema.rows import row_names
+from headroom.schema.words import duration
 from headroom.settings.advice import LowOccupancy, TooManyCores, Unvectorised
 
 NEEDED = [

@@ -41,12 +41,6 @@ class Finding:
 Rule = Callable[[pd.DataFrame, Any], Finding]
 
 
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.3g} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
-
-
 def _by_hours(table: pd.DataFrame, *ties: str) -> pd.DataFrame:
     keys = table.assign(unit=table["unit"].map(UNIT_ORDER), saveable_hours=-table["saveable_hours"])
     order = keys.sort_values(["unit", "saveable_hours", *ties]).index
