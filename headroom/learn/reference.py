@@ -116,7 +116,7 @@ def pair(
         chosen = _nearest(wanted, frames, task)
         nearest = pd.concat(run[chosen == i] for i, run in enumerate(frames)).sort_index()
         each = [run.add_prefix(PREFIX).add_suffix(OF_RUN + name) for name, run in runs.items()]
-    return pd.concat([wanted, nearest.add_prefix(PREFIX), *each, lacks], axis=1)
+    return pd.concat([wanted, nearest.add_prefix(PREFIX), *each, lacks], axis=1).copy()
 
 
 def attach(table: pd.DataFrame, task: Task, axes: Sequence[str]) -> pd.DataFrame:

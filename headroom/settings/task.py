@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import field_validator, model_validator
 
 from headroom.io.registry import module_names
+from headroom.schema.parallelism import PARALLEL_AXES
 from headroom.settings.base import (
     Amount,
     AtLeastOne,
@@ -81,7 +82,8 @@ class Task(Settings, title="A task"):
     """Score only rows with these values."""
     models: Many[ModelName] = ["random_forest"]
     """Beside `constant`, which always runs. The first is fitted on every rung and for the learning
-    curves; the others, and always `selected`, on `full`."""
+    curves; the others, and always `selected`, on `full`. Left out, a runtime task with a
+    `reference` also gets `selected`, and `amdahl` if that lists several amounts of parallelism."""
     curves: Curves = Curves()
     """The learning curves."""
     optional: bool = False
@@ -121,6 +123,14 @@ class Task(Settings, title="A task"):
         refuse_repeats(rungs, f"rungs of {self.name} (the first is always {FIRST_RUNG})")
         if LAST_RUNG in rungs[:-1]:
             raise mistake(f"{self.name} has a rung after `full`", "Put `full` last")
+        return self
+
+    @model_validator(mode="after")
+    def _default_models(self) -> Self:
+        if "models" not in self.model_fields_set and self.reference and "runtime_s" in self.target:
+            self.model_fields_set.add("models")
+            several = any(isinstance(self.reference.get(axis), list) for axis in PARALLEL_AXES)
+            vars(self)["models"] = [*self.models, *(["amdahl"] if several else []), "selected"]
         return self
 
     @property

@@ -25,7 +25,7 @@ class Search(Model):
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         candidates = self.candidates(rows)
         self.choice = next(iter(candidates))
-        if len(set(rows.groups)) > 1:
+        if len(set(rows.groups)) > 1 and len(candidates) > 1:
             self.choice = choose(self._errors(rows, y), self.margin)
         self.model = candidates[self.choice].fit(rows, y)
         return self
