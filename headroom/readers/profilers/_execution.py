@@ -28,6 +28,7 @@ class Execution:
     counter_set: str
     events: dict[str, float]
     runtime_s: float = math.nan
+    shortest_s: float = math.nan  # of its ranks' times
     axes: Mapping[str, float] = field(default_factory=dict)
     notes: dict[str, float] = field(default_factory=dict)  # see schema/run_notes.py
     command: str | None = None

@@ -33,6 +33,7 @@ def time_by_ranks(
 ) -> None:
     """Gives the run its runtime, and reports a spread. A marked region starts after the launch."""
     run.runtime_s = max(elapsed_s) if run.region else without_launch(elapsed_s, busy_s)
+    run.shortest_s = min(elapsed_s)
     if (spread := _spread(elapsed_s)) > TOGETHER:
         run.notes[RUNTIME_SPREAD] = spread
         is_longest = run.runtime_s == max(elapsed_s)

@@ -1,4 +1,7 @@
-"""SPEChpc 2021 under LIKWID on two machines (Afzal, Hager and Wellein, PMBS 2023)."""
+"""SPEChpc 2021 under LIKWID on two machines (Afzal, Hager and Wellein, PMBS 2023).
+
+The "tiny" workload ran on one node of each machine, and the "small" one on up to 16 nodes of B.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +16,13 @@ from headroom.readers.text import open_text
 from headroom.schema.reasons.profilers import RunReason
 from headroom.settings.source import Source
 
-NAME = re.compile(r"Cluster(?P<cluster>[AB])/[^/]+/(?P<application>\w+)-FritzRank")
+NAME = re.compile(
+    r"(?P<small>small_)?Cluster(?P<cluster>[AB])/[^/]+/(?P<application>\w+)-FritzRank"
+)
 MACHINES = {"A": "icelake", "B": "sapphirerapids"}
 TRAFFIC = ["CAS_COUNT_RD", "CAS_COUNT_WR"]
 MAX_RELIABLE_RANKS = 39
+RANKS_PER_NODE = 104
 
 
 @register(FORMATS, "spechpc")
@@ -27,9 +33,11 @@ class SpecHpc(Format):
         for found in usable(Likwid().parse(log), audit):
             run: Row = {**found.axes, **found.notes, "counter_set": found.counter_set}
             run |= {"runtime_s": found.runtime_s, "source": found.location, **found.events}
-            if name is None or member.name.endswith("-MEM.txt"):
+            if name is None or (member.name.endswith("-MEM.txt") and not name["small"]):
                 audit.add("dropped", RunReason.LARGER_WORKLOAD, 1, run["source"])
                 continue
+            if name["small"]:  # All but the last rank to start waited for it, even on one node.
+                run |= {"nodes": run["cores"] / RANKS_PER_NODE, "runtime_s": found.shortest_s}
             if name["cluster"] == "B" and run["cores"] > MAX_RELIABLE_RANKS and TRAFFIC[0] in run:
                 run |= dict.fromkeys(TRAFFIC, float("nan"))
                 reason = RunReason.UNDERCOUNTED_TRAFFIC.format(ranks=MAX_RELIABLE_RANKS)
