@@ -10,6 +10,7 @@ from headroom.io.errors import InputError
 from headroom.readers.profilers import FORMATS, FUNCTIONS, NAMED_AFTER, OWN_AXES
 from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.metrics import DEFAULT_AXES, RUN_LABELS
+from headroom.schema.parallelism import PARALLEL_AXES
 from headroom.schema.reasons.profilers import RunReason
 from headroom.schema.run_notes import COUNT_FACTOR, SIMULATED
 from headroom.settings.source import Source
@@ -37,7 +38,13 @@ def _find_axes(runs: pd.DataFrame, axes: Sequence[str] | None) -> pd.DataFrame:
 def _default_axes(runs: pd.DataFrame) -> list[str]:
     usual = [axis for axis in DEFAULT_AXES if axis in runs and runs[axis].notna().any()]
     named = {axis for axes in runs.get(OWN_AXES, pd.Series()).dropna() for axis in axes}
-    return [*usual, *sorted(named - set(usual))]
+    axes = [*usual, *sorted(named - set(usual))]
+    # Runs on more nodes, ranks or GPUs are no repeats, even if nothing else tells them apart.
+    for axis in (axis for axis in PARALLEL_AXES if axis in runs and axis not in axes):
+        keys = [name for name in ("application", "machine", *axes) if name in runs]
+        if runs.groupby(keys, dropna=False)[axis].nunique().max() > 1:
+            axes.append(axis)
+    return axes
 
 
 def _check_guessed_names(runs: pd.DataFrame, axes: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from headroom.readers.formats import Format, register
 from headroom.readers.magic import Content
 from headroom.readers.profilers import FORMATS, RUNTIME_HEADER
 from headroom.schema.metrics import DEFAULT_AXES, RUN_LABELS
+from headroom.schema.parallelism import PARALLEL_AXES
 from headroom.schema.reasons.profilers import RunReason
 from headroom.settings.source import Source
 
@@ -25,7 +26,7 @@ def run_frame(columns: Columns) -> pd.DataFrame:
     columns.settle_decimal_mark(numeric)
     runs = pd.DataFrame({name: columns.text(name) for name in RUN_LABELS})
     for name in others:
-        ours = name in ("runtime_s", *DEFAULT_AXES)
+        ours = name in ("runtime_s", *DEFAULT_AXES, *PARALLEL_AXES)
         values = columns.number(name) if name in numeric else columns.text(name)
         if name in numeric:
             columns.reject(np.isinf(values), RunReason.INFINITE.format(name=name))
