@@ -67,3 +67,9 @@ def combine(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     rows = pd.concat([Audit("").table(), *tables]).fillna({"example": ""})
     merged = rows.groupby(KEYS, as_index=False).agg({"count": "sum", "example": "min"})
     return merged[COLUMNS]
+
+
+def losses(table: pd.DataFrame) -> list[str]:
+    """A line for each kind of thing that an audit table says was left out."""
+    rows = table[table["outcome"] != "read"].to_dict("records")
+    return ["{example}: {reason} ({unit} {outcome}: {count})".format(**row) for row in rows]

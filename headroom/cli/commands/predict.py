@@ -7,12 +7,22 @@ from typing import Any
 
 import yaml
 
+from headroom.cli.commands import show
+from headroom.schema.words import printable
+
 
 def _assignment(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name or not value:
         raise ArgumentTypeError(f"write NAME=VALUE, not {text}")
     return name, value
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ArgumentTypeError(f"write it like 0.7 or 70%, not {text}") from None
 
 
 def _mapping(text: str) -> dict[str, Any]:
@@ -28,9 +38,8 @@ def _mapping(text: str) -> dict[str, Any]:
 def run(arguments: Namespace) -> None:
     """The table goes to `--output`, or else to standard output; all else to standard error."""
     from headroom.io.csv import write_csv
-    from headroom.learn.predict.forecast import forecast
-    from headroom.learn.predict.profile import read_profile
-    from headroom.learn.predict.request import request
+    from headroom.learn.predict.answer import answer
+    from headroom.learn.predict.efficiency import EFFICIENCY
     from headroom.learn.stored import StoredModel
     from headroom.settings.source import RunSource
 
@@ -42,23 +51,24 @@ def run(arguments: Namespace) -> None:
     for name, values in arguments.at:
         wanted.setdefault(name, []).extend(values.split(","))
 
-    model = arguments.model
-    stored = StoredModel.read(model / "model.json" if model.is_dir() else model)
-    profile, warnings = read_profile(sources, stored)
-    rows = request(profile, stored, wanted, ", ".join(source.path for source in sources))
-    table, notes, forecast_warnings = forecast(rows, stored)
+    stored = StoredModel.read(arguments.model, arguments.estimator)
+    efficiency = EFFICIENCY if arguments.efficiency is None else arguments.efficiency
+    found = answer(stored, sources, wanted, efficiency)
     if arguments.output:
-        write_csv(table, arguments.output, stored.synthetic)
+        write_csv(found.table, arguments.output, stored.synthetic)
     else:
-        shown = table.assign(synthetic=True) if stored.synthetic else table
-        print(shown.to_string(index=False, float_format="{:.4g}".format))
-    for line in [*notes, *(f"Warning: {text}." for text in warnings + forecast_warnings)]:
-        print(line, file=sys.stderr)
+        shown = found.table.drop(columns="refusal")  # The warnings have it.
+        shown = shown.assign(synthetic=True) if stored.synthetic else shown
+        show(shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-").splitlines())
+    for line in [*found.notes, *(f"Warning: {text}." for text in found.warnings)]:
+        print(printable(line), file=sys.stderr)
 
 
 def add_arguments(command: ArgumentParser) -> None:
     command.add_argument("model", type=Path, help="results/<dataset>/tasks/<task>/model.json")
-    command.add_argument("profile", nargs="+", help="the reference run: files, folders or tarballs")
+    command.add_argument(
+        "profile", nargs="+", help="the reference runs: files, folders or tarballs"
+    )
     repeated: dict[str, Any] = {"type": _assignment, "action": "append", "default": []}
     command.add_argument(
         "--at",
@@ -80,3 +90,14 @@ def add_arguments(command: ArgumentParser) -> None:
         help="any other setting of a source, such as '{format: likwid}'",
     )
     command.add_argument("--output", metavar="CSV", type=Path, help="write the table here")
+    command.add_argument(
+        "--efficiency",
+        metavar="SHARE",
+        type=_share,
+        help="name the largest size that keeps this parallel efficiency (default: 0.7)",
+    )
+    command.add_argument(
+        "--estimator",
+        metavar="PATH",
+        help="allow this import, if the study's model is a scikit-learn estimator of your choice",
+    )

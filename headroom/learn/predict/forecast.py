@@ -1,51 +1,86 @@
 """The predictions, each with its interval."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from headroom.learn import reference
+from headroom.learn.extrapolation import support
 from headroom.learn.intervals import LEVEL, coverage, error_bound
+from headroom.learn.limits import within_limits
 from headroom.learn.models import MODELS
+from headroom.learn.models._users import given
 from headroom.learn.models.selected import Selected
-from headroom.learn.predict.novelty import outside_training
 from headroom.learn.stored import StoredModel
 from headroom.learn.task import Rows, Setup
+from headroom.schema.words import plural
 
 
-def forecast(rows: Rows, stored: StoredModel) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """Refits the stored model. Returns the table, notes on it, and warnings."""
-    setup = Setup(stored.seed, stored.target, stored.is_share, stored.anchor, stored.machines)
-    model = MODELS[stored.model](setup)
-    y = model.fit(Rows(stored.features, stored.context), np.array(stored.y)).predict(rows)
-    errors = stored.calibration["error"].to_numpy(float)
-    groups = stored.calibration["group"].to_numpy(str)
-    bound = error_bound(errors, groups)
-    if stored.is_share:
-        centre = np.clip(y, 0, 1)
-        low, high = np.clip(centre - bound, 0, 1), np.clip(centre + bound, 0, 1)
-    else:
-        centre = np.exp(y) * rows.context["anchor"].to_numpy()
-        low, high = centre / bound, centre * bound
+class Forecaster:
+    """A stored model, fitted again, for the applications of a profile."""
 
-    findings = outside_training(rows, stored)
-    outside = pd.Series(False, rows.context.index)
-    for affected, _ in findings:
-        outside |= affected
-    table = rows.context[["application", *stored.labels]].assign(
-        **{stored.target: centre}, low=low, high=high, outside_training=outside
-    )
+    def __init__(self, stored: StoredModel, profile: pd.DataFrame) -> None:
+        self.stored, self.profile = stored, profile
+        self.known, self.y = Rows(stored.features, stored.context), np.array(stored.y)
+        setup = Setup(stored.seed, stored.target, stored.is_share, stored.anchor, stored.machines)
+        with given(stored.estimators):
+            self.model = MODELS[stored.model](setup).fit(self.known, self.y)
 
-    name = f"selected ({model.choice})" if isinstance(model, Selected) else stored.model
-    trained_on = stored.context["group"].nunique()
-    notes = [f"Task {stored.task}: {name}, fitted to {trained_on} applications."]
-    warnings = [f"outside the training data: {text}" for _, text in findings]
-    if measured := coverage(errors, groups):
-        notes.append(
-            f"low to high is a {LEVEL:.0%} interval. For held-out applications such intervals "
-            f"covered {measured['coverage']:.0%} of the rows, and "
-            f"{measured['worst_coverage']:.0%} for the worst."
-        )
-    else:
-        warnings.append("the interval rests on one application, so its coverage is unknown")
-    if stored.synthetic:
-        warnings.append("this model was trained on SYNTHETIC data, and says nothing of real runs")
-    return table, notes, warnings
+    def _measured(self, rows: Rows) -> np.ndarray:
+        """The target of the rows that are themselves a reference run, and NaN for the others."""
+        stored, profile = self.stored, self.profile
+        runs = profile[reference.is_reference(profile, stored.settings, stored.keys)]
+        runs = runs.reindex(columns=[*stored.keys, stored.target])
+        return rows.context[stored.keys].merge(runs, "left")[stored.target].to_numpy(float)
+
+    def table(self, rows: Rows) -> pd.DataFrame:
+        """The rows' labels, the target, `low`, `high` and `refusal`."""
+        stored = self.stored
+        y = within_limits(self.model, self.known, self.y, rows)
+        errors = stored.calibration["error"].to_numpy(float)
+        bound = error_bound(errors, stored.calibration["group"].to_numpy(str))
+        if stored.is_share:
+            centre = np.clip(y, 0, 1)
+            low, high = np.clip(centre - bound, 0, 1), np.clip(centre + bound, 0, 1)
+        else:
+            centre = np.exp(y) * rows.context["anchor"].to_numpy()
+            low, high = centre / bound, centre * bound
+        refusal = support(self.known, rows, self.model.setup)["refusal"]
+
+        measured = self._measured(rows)
+        refusal = refusal.astype("str").mask((refusal == "") | np.isfinite(measured))
+        values = {
+            name: np.where(np.isfinite(measured), measured, np.where(refusal.isna(), each, np.nan))
+            for name, each in ((stored.target, centre), ("low", low), ("high", high))
+        }
+        return rows.context[stored.keys].assign(**values, refusal=refusal)
+
+    def formula(self, rows: Rows) -> Iterator[str]:
+        """The model as text, if it has one. The rows share their reference runs."""
+        if formula := self.model.formula(rows):
+            yield from formula.splitlines()
+            limited = within_limits(self.model, self.known, self.y, rows)
+            if count := (~np.isclose(limited, self.model.predict(rows), 0, 1e-3)).sum():
+                yield f"Limits on extrapolation overrule this formula in {plural(count, 'row')}."
+
+    def remarks(self) -> tuple[list[str], list[str]]:
+        """Notes on the model and its interval, and warnings."""
+        stored, model = self.stored, self.model
+        name = f"selected ({model.choice})" if isinstance(model, Selected) else stored.model
+        trained_on = stored.context["group"].nunique()
+        notes, warnings = [f"Task {stored.task}: {name}, fitted to {trained_on} applications."], []
+        errors = stored.calibration["error"].to_numpy(float)
+        if measured := coverage(errors, stored.calibration["group"].to_numpy(str)):
+            notes.append(
+                f"low to high is a {LEVEL:.0%} interval. For held-out applications such intervals "
+                f"covered {measured['coverage']:.0%} of the rows, and "
+                f"{measured['worst_coverage']:.0%} for the worst."
+            )
+        else:
+            warnings.append("the interval rests on one application, so its coverage is unknown")
+        if stored.synthetic:
+            warnings.append(
+                "this model was trained on SYNTHETIC data, and says nothing of real runs"
+            )
+        return notes, warnings

@@ -1,10 +1,12 @@
-"""Where a request lies outside what a model was trained on."""
+"""Where a request lies outside what a model was trained on, and where it is no new one."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from headroom.learn.reference import PREFIX
+from headroom.learn.reference import OF_RUN, PREFIX, measurement
+from headroom.learn.rows import RELATIVE
 from headroom.learn.stored import StoredModel
 from headroom.learn.task import Rows
 
@@ -18,6 +20,37 @@ Finding = tuple[pd.Series, str]  # the rows affected, and the warning
 def outside_training(rows: Rows, stored: StoredModel) -> list[Finding]:
     findings = [*_configurations(rows, stored), *_measurements(rows, stored)]
     return [(affected, text) for affected, text in findings if affected.any()]
+
+
+def in_training(rows: Rows, profile: pd.DataFrame, stored: StoredModel) -> Iterator[Finding]:
+    """The applications that the model has seen: by name, by family, or by their measurements."""
+    names, groups = (stored.context[name].astype(str) for name in ("application", "group"))
+    measured = _measured(stored)
+    known = stored.features[measured].to_numpy()
+    for name, positions in rows.context.groupby("application", sort=False).indices.items():
+        family = profile["family"][profile["application"] == name].iloc[0]
+        same = np.zeros(len(known), bool)
+        for new in rows.features[measured].iloc[positions].drop_duplicates().to_numpy():
+            if np.isfinite(new).sum() > 1:  # One runtime alone may be equal by chance.
+                same |= (np.isclose(known, new, 1e-9, 0) | np.isnan(new)).all(axis=1)
+        if str(name).lower() in set(names.str.lower()):
+            what = f"{name} was in the training data"
+        elif same.any():
+            what = f"{name} has the measurements of {names[same].iloc[0]} in the training data"
+        elif family.lower() in set(groups.str.lower()):
+            what = f"{name} is of the family {family}, which was in the training data"
+        else:
+            continue
+        yield (
+            rows.context["application"] == name,
+            f"{what}, so how well it is predicted says nothing of a new application",
+        )
+
+
+def _measured(stored: StoredModel) -> list[str]:
+    """The features that a profile gives. Of several runs each one's, and not the nearest's too."""
+    names = [n for n in stored.features if n.startswith(PREFIX) and n not in stored.context]
+    return [name for name in names if OF_RUN in name and not name.endswith(RELATIVE)] or names
 
 
 def _span(values: pd.Series) -> str:
@@ -53,10 +86,10 @@ def _configurations(rows: Rows, stored: StoredModel) -> Iterator[Finding]:
 
 
 def _measurements(rows: Rows, stored: StoredModel) -> Iterator[Finding]:
-    measured = [n for n in stored.features if n.startswith(PREFIX) and n not in stored.context]
+    measured = _measured(stored)
     always = [name for name in measured if stored.features[name].notna().all()]
     gaps = rows.features[always].isna()
-    missing = _first_few([name.removeprefix(PREFIX) for name in always if gaps[name].any()])
+    missing = _first_few(list(dict.fromkeys(measurement(n) for n in always if gaps[n].any())))
     yield gaps.any(axis=1), f"the profile lacks {missing}, which every training row had"
 
     for name in measured:
@@ -65,5 +98,5 @@ def _measurements(rows: Rows, stored: StoredModel) -> Iterator[Finding]:
             continue
         low, high = _widened(known.min(), known.max())
         outside = (new < low) | (new > high)
-        what = name.removeprefix(PREFIX)
+        what = name.removeprefix(PREFIX).replace(OF_RUN, " at ")
         yield outside, f"{what} is {_span(new[outside])}, and training had {_span(known)}"

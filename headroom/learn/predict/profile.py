@@ -7,15 +7,16 @@ import pandas as pd
 from headroom.campaign.configurations import runs_and_configurations
 from headroom.ingest.runs import UNNAMED_MACHINE, read_runs
 from headroom.ingest.sources import Reading
+from headroom.io.audit import losses
 from headroom.learn.stored import StoredModel
 from headroom.settings.source import RunSource
 
 
 def read_profile(
-    sources: Sequence[RunSource], stored: StoredModel
+    sources: Sequence[RunSource], stored: StoredModel, reading: Reading | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each configuration, and warnings about what was assumed or left out."""
-    reading = Reading()
+    reading = reading or Reading()
     runs, _ = read_runs(sources, stored.axes, reading)
     warnings = []
 
@@ -33,8 +34,4 @@ def read_profile(
     _, profile = runs_and_configurations(
         runs, stored.axes, stored.events, stored.machines, timed, audit
     )
-
-    outcomes = reading.audit_table()
-    for row in outcomes[outcomes["outcome"] != "read"].to_dict("records"):
-        warnings.append("{example}: {reason} ({unit} {outcome}: {count})".format(**row))
-    return profile, warnings
+    return profile, warnings + losses(reading.audit_table())
