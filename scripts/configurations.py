@@ -1,5 +1,5 @@
 from headroom.campaign.configurations import (
-    is_timed,
+    executions_of,
     runs_and_configurations,
     with_efficiency_factor,
 )
@@ -7,7 +7,6 @@ from headroom.campaign.coverage import coverage
 from headroom.io.audit import Audit
 from headroom.io.files import read_json, read_parquet, read_yaml
 from headroom.runner.step import Step, running
-from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.tables.runs import CONFIGURATIONS, COUNTERS, RUNS
 from headroom.settings.dataset import Campaign
 
@@ -19,8 +18,7 @@ def configurations(step: Step, dataset: Campaign) -> None:
     step.write(RUNS, runs)
     step.write(CONFIGURATIONS, with_efficiency_factor(merged))
     step.write(COUNTERS, coverage(runs, merged, events))
-    executions = runs.drop(columns=DOUBTFUL).assign(timed=is_timed(runs, sets))
-    step.store(executions, step.output.executions)
+    step.store(executions_of(runs, sets), step.output.executions)
     step.store(merged, step.output.examples)
     step.store(audit.table(), step.output.audit)
 

@@ -1,8 +1,8 @@
 import pandas as pd
 
 from headroom.io.files import read_parquet
-from headroom.learn import loao, scores
-from headroom.learn.noise import noise_of
+from headroom.learn import scores
+from headroom.learn.evaluation import held_out_predictions
 from headroom.learn.problem import open_task
 from headroom.runner.step import Step, running
 from headroom.schema.tables.comparisons import COMPARISONS
@@ -17,8 +17,7 @@ def fit_task(step: Step, task: Task) -> None:
             step.write(table, pd.DataFrame())
         return
     executions = read_parquet(step.input.executions[0]) if step.input.executions else None
-    predictions, is_share = loao.predictions(problem), problem.is_share
-    predictions["noise_floor"] = predictions["row"].map(noise_of(problem, executions))
+    predictions, is_share = held_out_predictions(problem, executions), problem.is_share
     step.write(PREDICTIONS, predictions)
     step.write(ACCURACY, scores.accuracy(predictions, is_share))
     step.write(ACCURACY_BY_APPLICATION, scores.accuracy(predictions, is_share, by=["application"]))

@@ -9,6 +9,7 @@ from headroom.campaign.limits import believable_counts
 from headroom.campaign.remarks import remark_on_counts
 from headroom.io.audit import Audit
 from headroom.io.errors import InputError
+from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.derived import CYCLE_TIME
 from headroom.schema.metrics import RUN_LABELS
 from headroom.schema.reasons.campaign import ConfigurationReason
@@ -20,6 +21,11 @@ def is_timed(runs: pd.DataFrame, runtime_sets: Sequence[str] | None) -> pd.Serie
     """The runs whose runtime counts."""
     chosen = runs["counter_set"].isin(runtime_sets or runs["counter_set"].unique())
     return chosen & runs["runtime_s"].notna()
+
+
+def executions_of(runs: pd.DataFrame, runtime_sets: Sequence[str] | None) -> pd.DataFrame:
+    """The single runs, with `timed` for those whose runtime counts."""
+    return runs.drop(columns=DOUBTFUL).assign(timed=is_timed(runs, runtime_sets))
 
 
 def _measured_first(
