@@ -19,7 +19,9 @@ class Machine(Settings, title="A machine"):
     core_bandwidth_gb_per_s: Positive | None = None
     """The memory bandwidth that one core can draw."""
     peak_gflop_per_s: Positive | None = None
-    """For rooflines, the whole node's or GPU's peak, where it does not follow from a clock."""
+    """The whole node's or GPU's peak, where it does not follow from a clock."""
+    fp64_gflop_per_s: Positive | None = None
+    """For a GPU whose `peak_gflop_per_s` is in single precision, the peak in double precision."""
     bytes_per_memory_clock: Positive | None = None
     """For a GPU, peak bandwidth over the axis `memory_mhz`."""
     fp32_per_clock: Positive | None = None

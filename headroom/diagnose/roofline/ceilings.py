@@ -17,12 +17,14 @@ def _gpu(rows: pd.DataFrame, held: pd.DataFrame, machine: Machine) -> Ceilings:
     core_hz = held["core_mhz"].fillna(machine.clock_mhz or np.nan) * 1e6
     single, double = (rows.get(name, pd.Series(np.nan, rows.index)) for name in PRECISIONS)
     single_share = (single / (single + double)).fillna(1)
-    # The busier pipe sets the time, so the peak is that of the run's own mix of precisions.
-    clocks_per_flop = np.maximum(
-        single_share / (machine.fp32_per_clock or np.nan),
-        (1 - single_share) / (machine.fp64_per_clock or machine.fp32_per_clock or np.nan),
-    )
-    peak = (core_hz / clocks_per_flop).fillna((machine.peak_gflop_per_s or np.nan) * 1e9)
+
+    def of_mix(fp32: float | None, fp64: float | None) -> pd.Series:
+        """The busier pipe sets the time, so the peak is that of the run's own mix of precisions."""
+        double_time = (1 - single_share) / (fp64 or fp32 or np.nan)
+        return 1 / np.maximum(single_share / (fp32 or np.nan), double_time)
+
+    peak = core_hz * of_mix(machine.fp32_per_clock, machine.fp64_per_clock)
+    peak = peak.fillna(of_mix(machine.peak_gflop_per_s, machine.fp64_gflop_per_s) * 1e9)
     bandwidth = held["memory_mhz"] * 1e6 * (machine.bytes_per_memory_clock or np.nan)
     bandwidth = bandwidth.fillna((machine.bandwidth_gb_per_s or np.nan) * 1e9)
     peaks = {}
