@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from headroom.learn.loao import Subsample, ladder_model_errors
+from headroom.learn.loao import Subsample, in_value_order, ladder_model_errors
 from headroom.learn.task import Problem
 from headroom.schema.tables.tasks import LEARNING_CURVE
 from headroom.settings.task import LAST_RUNG
@@ -36,8 +36,8 @@ def fewer_applications(groups: np.ndarray, count: int, rng: np.random.Generator)
 
 def _points(problem: Problem) -> Iterator[tuple[str, float, list[Subsample | None]]]:
     """Each axis and level, from the smallest up, with its draws. None is the whole set."""
-    applications = pd.factorize(problem.rows.context["application"], sort=True)[0]
-    groups, settings = pd.factorize(problem.groups, sort=True)[0], problem.task.curves
+    applications = pd.factorize(problem.rows.context["application"])[0]
+    groups, settings = pd.factorize(problem.groups)[0], problem.task.curves
     available = max(len(np.unique(groups[train])) for train, _ in problem.folds())
     shares = sorted({share for share in settings.levels if share < 1})
 
@@ -54,6 +54,7 @@ def _points(problem: Problem) -> Iterator[tuple[str, float, list[Subsample | Non
 
 def learning_curves(problem: Problem) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The curves, and for each axis the test of the whole training set against the smallest."""
+    problem = in_value_order(problem)
     task, model = problem.task, problem.task.ladder_model
     errors = partial(ladder_model_errors, problem, task.seed)
     whole, groups = errors(), problem.groups.to_numpy()[problem.test]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.learn.counter_sets import counts_behind, profiled
+from headroom.learn.loao import in_value_order
 from headroom.learn.pipelines import forest
 from headroom.learn.task import Problem
 from headroom.schema.reasons.campaign import Cause
@@ -24,6 +25,9 @@ SURVIVES = 0.5
 # A set's pace is its runtime over that of the configuration's other runs. Fewer bins of it would
 # not hold it fixed, and smaller ones would fix the counter too.
 MIN_BINS, MAX_BINS, RUNS_IN_A_BIN = 4, 8, 5
+# With this many applications, a forest that takes a tenth of the time is enough to rank features.
+MANY_APPLICATIONS = 100
+SMALL_FOREST = {"n_estimators": 30, "max_features": 1 / 3, "min_samples_leaf": 2}
 SWAPS = ("permutation", "same_missing", "same_pace")
 
 
@@ -100,8 +104,9 @@ def _losses(problem: Problem, groups: Sequence[FeatureGroup]) -> tuple[pd.DataFr
     rng, impurities, unswapped = np.random.default_rng(seed), [], 0.0
     swaps = [(i, swap) for i, group in enumerate(groups) for swap in group.strata]
     swapped = np.zeros(len(swaps))
+    options = SMALL_FOREST if problem.groups.nunique() > MANY_APPLICATIONS else {}
     for train, test in problem.folds():
-        fitted = forest(seed).fit(values[train], y[train])
+        fitted = forest(seed, **options).fit(values[train], y[train])
         impurities.append(fitted[-1].feature_importances_)
         unswapped += np.abs(fitted.predict(values[test]) - y[test]).sum()
         for _ in range(DRAWS):
@@ -120,6 +125,7 @@ def _losses(problem: Problem, groups: Sequence[FeatureGroup]) -> tuple[pd.DataFr
 
 def importance(problem: Problem, axes: Sequence[str], executions: pd.DataFrame) -> pd.DataFrame:
     """A row for each feature of the last rung and each counter set, the most important first."""
+    problem = in_value_order(problem)
     features = problem.on_rung(LAST_RUNG).features
     if not len(features.columns):
         return pd.DataFrame()

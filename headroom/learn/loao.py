@@ -1,31 +1,80 @@
 """Leave one application out, on every rung of the ladder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
+from headroom.learn.limits import within_limits
 from headroom.learn.models import MODELS
-from headroom.learn.task import Problem
+from headroom.learn.models._base import Model
+from headroom.learn.task import Problem, Rows
 from headroom.settings.task import BASELINE, LAST_RUNG
 
 # Chooses which of a fold's training positions to keep.
 Subsample = Callable[[np.ndarray], np.ndarray]
 
 
+@runtime_checkable
+class Reseedable(Protocol):
+    """A fitted model that can redo just the random part of its fit."""
+
+    def reseeded(self, seed: int) -> Model: ...
+
+
+def projected(
+    problem: Problem,
+    model: str,
+    rung: str,
+    seeds: Sequence[int],
+    train: np.ndarray,
+    test: np.ndarray,
+) -> np.ndarray:
+    """For each seed, the predictions at the positions `test` of a model fitted at `train`."""
+    rows = problem.on_rung(rung)
+    known, y, wanted = rows.take(train), problem.y[train], rows.take(test)
+    # With no feature at all, the training median is all that any model can know.
+    make = MODELS[model if len(rows.features.columns) else BASELINE]
+    fitted, predicted = None, []
+    for seed in seeds:
+        if isinstance(fitted, Reseedable):
+            fitted = fitted.reseeded(seed)
+        else:
+            fitted = make(problem.setup(seed)).fit(known, y)
+        predicted.append(problem.restore(within_limits(fitted, known, y, wanted), test))
+    return np.array(predicted)
+
+
+def held_out_by_seed(
+    problem: Problem,
+    model: str,
+    rung: str,
+    seeds: Sequence[int],
+    subsample: Subsample | None = None,
+) -> np.ndarray:
+    """For each seed, each test row's prediction by a model that never saw its application."""
+    predicted = np.full((len(seeds), len(problem.rows)), np.nan)
+    for train, test in problem.folds():
+        kept = train if subsample is None else subsample(train)
+        predicted[:, test] = projected(problem, model, rung, seeds, kept, test)
+    return predicted[:, problem.test]
+
+
 def held_out(
     problem: Problem, model: str, rung: str, seed: int, subsample: Subsample | None = None
 ) -> np.ndarray:
-    """The prediction for each test row, by a model that never saw the row's application."""
-    rows, y = problem.on_rung(rung), problem.y
-    # With no feature at all, the training median is all that any model can know.
-    make = MODELS[model if len(rows.features.columns) else BASELINE]
-    predicted = np.full(len(y), np.nan)
-    for train, test in problem.folds():
-        kept = train if subsample is None else subsample(train)
-        fitted = make(problem.setup(seed)).fit(rows.take(kept), y[kept])
-        predicted[test] = problem.restore(fitted.predict(rows.take(test)), test)
-    return predicted[problem.test]
+    return held_out_by_seed(problem, model, rung, [seed], subsample)[0]
+
+
+def in_value_order(problem: Problem) -> Problem:
+    """With its rows sorted by value, so that random draws depend on no name and no file's order."""
+    order = problem.rows.order(problem.y)
+    rows = problem.rows.take(order)
+    rows = Rows(rows.features.reset_index(drop=True), rows.context.reset_index(drop=True))
+    arrays = {name: getattr(problem, name)[order] for name in ("actual", "train", "test")}
+    return replace(problem, rows=rows, **arrays)
 
 
 def ladder_model_errors(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from headroom.learn.loao import ladder_model_errors
+from headroom.learn.loao import held_out_by_seed
 from headroom.learn.task import Problem
 from headroom.settings.task import LAST_RUNG
 from headroom.stats.digits import digits
@@ -16,7 +16,8 @@ QUANTILES = {"median": 0.5, "p90": 0.9}
 def seed_spread(problem: Problem, own_errors: Sequence[float]) -> pd.DataFrame:
     """The range of the first model's scores. `own_errors` are those of the task's own seed."""
     task, rows = problem.task, []
-    others = [ladder_model_errors(problem, task.seed + i) for i in range(1, task.seeds)]
+    seeds = range(task.seed + 1, task.seed + task.seeds)
+    others = map(problem.errors, held_out_by_seed(problem, task.ladder_model, LAST_RUNG, seeds))
     for statistic, quantile in QUANTILES.items():
         scores = np.quantile(np.array([own_errors, *others]), quantile, axis=1)
         rows.append(
