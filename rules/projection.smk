@@ -52,6 +52,31 @@ rule across_machines:
         "../scripts/across_machines.py"
 
 
+rule new_machine:
+    """Train on a few benchmarks of the new machine, random or chosen, and score on the rest."""
+    input:
+        examples="results/{dataset}/work/examples.parquet",
+        axes="results/{dataset}/work/axes.json",
+        code=code_of("new_machine"),
+    output:
+        table="results/{dataset}/tables/new_machine.csv",
+    log:
+        "results/{dataset}/logs/new_machine.log",
+    benchmark:
+        "results/{dataset}/logs/new_machine.tsv"
+    wildcard_constraints:
+        dataset=find.datasets("campaign"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=needs.memory(1000, 50),
+        runtime=120,
+    params:
+        settings=find.fitted_tasks,
+    script:
+        "../scripts/new_machine.py"
+
+
 rule compare_campaigns:
     """Set each task beside its `compare_with`, with the constant's change beside the model's."""
     input:
