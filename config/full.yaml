@@ -7,6 +7,7 @@ datasets:
   - spechpc
   - gpu-dvfs
   - codelets
+  - hecbench
   - ecosched
   - h100
   - alibaba-genai

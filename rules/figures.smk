@@ -66,13 +66,17 @@ rule flagged_users_figure:
 
 
 rule campaign_figure:
-    """The price of the rungs, the features' importance, or the matrix of machines."""
+    """The price of the rungs, the features' importance, the matrix of machines, or a new machine."""
     input:
         tables=branch(
             lambda wildcards: wildcards.figure,
             cases={
                 "price": ["results/{dataset}/tables/price.csv"],
                 "importance": ["results/{dataset}/tables/importance.csv"],
+                "new-machine": [
+                    "results/{dataset}/tables/new_machine.csv",
+                    "results/{dataset}/tables/tasks.csv",
+                ],
                 "machines": [
                     "results/{dataset}/tables/machines.csv",
                     "results/{dataset}/tables/machine_matrix.csv",

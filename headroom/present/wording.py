@@ -29,6 +29,7 @@ MODEL_NAMES = {
     "amdahl": "Amdahl's law",
     "roofline": "the roofline model",
     "hybrid": "the hybrid model",
+    "cross_machine": "the cross-machine model",
     "mlp": "the MLP",
     "mlp_plr": "the MLP with embeddings",
     "realmlp": "RealMLP",

@@ -6,7 +6,7 @@ from headroom.schema.tables import tables_of
 from headroom.settings.dataset import Dataset
 
 FLEET_FIGURES = ("utilisation", "imbalance-temporal", "imbalance-spatial", "imbalance-correlation")
-CAMPAIGN_FIGURES = ("price", "importance", "machines")
+CAMPAIGN_FIGURES = ("price", "importance", "machines", "new-machine")
 DIAGNOSIS_FIGURES = ("roofline", "classification", "explanations", "explainers")
 TASK_FIGURES = ("ladder", "learning-curve")
 FLEET_FILES = ("features.parquet", "notices", "dashboard.html", "monthly.html")

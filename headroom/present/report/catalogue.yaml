@@ -18,6 +18,7 @@ figures:
   price: {title: What the measurements cost}
   importance: {title: Which features matter}
   machines: {title: Across machines}
+  new-machine: {title: A new machine from a few benchmarks}
   roofline: {title: Roofline}
   classification: {title: Telling efficient runs from inefficient ones}
   explanations: {title: Which features the classifier relies on}
@@ -148,6 +149,10 @@ tables:
     which: on matched configurations
     empty: &one_machine This needs a task whose configurations ran on two machines, with a `machine` column.
   machine_folds: {title: Folds across machines, empty: *one_machine}
+  new_machine:
+    title: A new machine from a few benchmarks
+    whole: true
+    empty: This needs a task with a machine as its `reference`, and more than five applications.
   campaign_change:
     title: Change between campaigns
     empty: No task has a `compare_with`.
