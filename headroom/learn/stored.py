@@ -11,6 +11,7 @@ import pandas as pd
 from headroom.campaign.events import Events
 from headroom.io.errors import InputError
 from headroom.io.files import PathLike, read_json, write_json
+from headroom.learn.intervals import calibration
 from headroom.learn.parallelism import amounts
 from headroom.learn.problem import OpenTask
 from headroom.learn.reference import PREFIX
@@ -191,7 +192,7 @@ def stored_model(
         features=rows.features,
         context=rows.context,
         y=problem.y[problem.train].tolist(),
-        calibration=held_out[["group", "error"]],
+        calibration=calibration(problem, held_out),
         column_maps=list(column_maps),
     )
 

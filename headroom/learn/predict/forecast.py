@@ -7,7 +7,7 @@ import pandas as pd
 
 from headroom.learn import reference
 from headroom.learn.extrapolation import support
-from headroom.learn.intervals import LEVEL, coverage, error_bound
+from headroom.learn.intervals import LEVEL, held_out_coverage, interval
 from headroom.learn.limits import within_limits
 from headroom.learn.models import MODELS
 from headroom.learn.models._users import given
@@ -38,14 +38,9 @@ class Forecaster:
         """The rows' labels, the target, `low`, `high` and `refusal`."""
         stored = self.stored
         y = within_limits(self.model, self.known, self.y, rows)
-        errors = stored.calibration["error"].to_numpy(float)
-        bound = error_bound(errors, stored.calibration["group"].to_numpy(str))
-        if stored.is_share:
-            centre = np.clip(y, 0, 1)
-            low, high = np.clip(centre - bound, 0, 1), np.clip(centre + bound, 0, 1)
-        else:
-            centre = np.exp(y) * rows.context["anchor"].to_numpy()
-            low, high = centre / bound, centre * bound
+        low, high = interval(stored.calibration, self.known, rows, y, stored.is_share)
+        anchor = rows.context["anchor"].to_numpy()
+        centre = np.clip(y, 0, 1) if stored.is_share else np.exp(y) * anchor
         refusal = support(self.known, rows, self.model.setup)["refusal"]
 
         measured = self._measured(rows)
@@ -70,8 +65,7 @@ class Forecaster:
         name = f"selected ({model.choice})" if isinstance(model, Selected) else stored.model
         trained_on = stored.context["group"].nunique()
         notes, warnings = [f"Task {stored.task}: {name}, fitted to {trained_on} applications."], []
-        errors = stored.calibration["error"].to_numpy(float)
-        if measured := coverage(errors, stored.calibration["group"].to_numpy(str)):
+        if measured := held_out_coverage(stored.calibration, stored.is_share):
             notes.append(
                 f"low to high is a {LEVEL:.0%} interval. For held-out applications such intervals "
                 f"covered {measured['coverage']:.0%} of the rows, and "

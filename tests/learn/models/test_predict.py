@@ -1,8 +1,7 @@
-"""Intervals, stored models and `headroom predict`."""
+"""Stored models and `headroom predict`."""
 
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 from projections import cpu_campaign, cpu_seconds, gpu_campaign, problem_of
@@ -14,7 +13,6 @@ from headroom.io.audit import Audit
 from headroom.io.files import read_yaml
 from headroom.io.paths import HARDWARE
 from headroom.learn import loao
-from headroom.learn.intervals import coverage, error_bound, intervals
 from headroom.learn.predict.profile import read_profile
 from headroom.learn.predict.request import request
 from headroom.learn.problem import OpenTask
@@ -30,7 +28,6 @@ def study(path, runs, axes=("size", "cores"), model="roofline", synthetic=False,
     predictions = loao.predictions(problem)
     reading = {"axes": list(axes), "events": EVENTS, "runtime_sets": None, "synthetic": synthetic}
     store(OpenTask(problem.task, problem, Audit("test")), predictions, path, **reading)
-    return predictions
 
 
 @pytest.fixture(scope="module")
@@ -59,23 +56,6 @@ def profile_of(appetite=APPETITE, cores=(1,)):
     return runs[runs["cores"].isin(cores)].drop(columns=["family", "bytes_per_s"])
 
 
-def test_the_bound_weighs_applications_and_not_rows():
-    errors = np.r_[np.linspace(1.01, 1.10, 10), np.full(1000, 1.0)]
-    groups = np.r_[["few"] * 10, ["many"] * 1000]
-    # 90% of the weight is all of `many` and eight tenths of `few`; rounding may add a row.
-    assert 1.08 <= error_bound(errors, groups) <= 1.09 + 1e-12
-
-
-def test_coverage_is_nominal_for_like_applications_and_shows_an_unlike_one():
-    groups = np.repeat(np.arange(40), 50).astype(str)
-    errors = np.exp(np.abs(np.random.default_rng(0).normal(0, 0.1, len(groups))))
-    assert error_bound(errors, groups) == pytest.approx(np.exp(0.1645), rel=0.01)
-    assert coverage(errors, groups)["coverage"] == pytest.approx(0.9, abs=0.01)
-    # An application's own errors must not widen the interval that it is judged by.
-    two = coverage(np.array([1.0, 1.1, 5.0, 6.0]), np.array(["a", "a", "b", "b"]))
-    assert two == {"coverage": 0.5, "worst_coverage": 0.0}
-
-
 def test_a_new_application_follows_its_law(scaling, predict):
     table, messages = predict(scaling, profile_of(), "--at", "cores=5,36")
     assert table["cores"].tolist() == [5, 36]
@@ -101,14 +81,12 @@ def test_a_stored_model_repeats_the_fold_that_held_the_application_out(
     mine, path = runs["application"] == "app3", tmp_path / "model.json"
     problem = problem_of(runs, reference=reference)
     fold = problem.rows.context.assign(expected=loao.held_out(problem, model, "full", 0))
-    held_out = study(path, runs[~mine], axes, model, reference=reference)
+    study(path, runs[~mine], axes, model, reference=reference)
 
     table, _ = predict(path, runs[mine].drop(columns=["family", "bytes_per_s"]))
     both = table.merge(fold, on=["application", "machine", *axes])
     assert len(both) == len(table) == (fold["application"] == "app3").sum()
     assert both["runtime_s"].to_numpy() == pytest.approx(both["expected"].to_numpy(), rel=1e-9)
-    width = intervals(held_out, is_share=False).set_index("model").loc[model, "error_factor"]
-    assert (table["high"] / table["runtime_s"]).to_numpy() == pytest.approx(width)
 
 
 @pytest.mark.parametrize(
