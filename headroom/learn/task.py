@@ -18,6 +18,12 @@ from headroom.stats.folds import held_out_rows
 _TIME, _PER_SECOND = re.compile(r"(?<!_per)_s($|@)"), 2.0**30
 
 
+def error_of(predicted: np.ndarray, actual: np.ndarray, is_share: bool) -> np.ndarray:
+    if is_share:
+        return np.abs(predicted - actual)
+    return np.maximum(predicted / actual, actual / predicted)
+
+
 class NothingToLearnError(InputError):
     """The data cannot answer the task. An `optional` task reports this and goes on."""
 
@@ -132,10 +138,7 @@ class Problem:
 
     def errors(self, predicted: np.ndarray) -> np.ndarray:
         """Each test row's error factor, or absolute error for a share."""
-        actual = self.actual[self.test]
-        if self.is_share:
-            return np.abs(predicted - actual)
-        return np.maximum(predicted / actual, actual / predicted)
+        return error_of(predicted, self.actual[self.test], self.is_share)
 
     def on_rung(self, rung: str) -> Rows:
         return Rows(self.rows.features[self.rungs[rung]], self.rows.context)

@@ -147,7 +147,8 @@ class Lookups:
     def stored_task(self, wildcards: Any) -> Arguments:
         dataset = self.study[wildcards.dataset]
         sets = dataset.runtime_sets if isinstance(dataset, Campaign) else None
-        return self.fitted_task(wildcards) | {"runtime_sets": sets}
+        maps = dataset.column_maps if isinstance(dataset, Campaign) else []
+        return self.fitted_task(wildcards) | {"runtime_sets": sets, "column_maps": maps}
 
     def compared(self, path: str) -> Files:
         """A file of each task that has a `compare_with`, each followed by the other task's."""

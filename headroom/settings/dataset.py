@@ -17,6 +17,7 @@ from headroom.settings.base import (
     refuse_repeats,
 )
 from headroom.settings.diagnosis import Diagnosis
+from headroom.settings.estimators import own_code
 from headroom.settings.fetch import Fetch
 from headroom.settings.fleet import Dashboard, Features, Gpu, Notices, Waste
 from headroom.settings.machine import Machine
@@ -28,6 +29,7 @@ from headroom.settings.source import (
     RunSource,
     Source,
     TelemetrySource,
+    TheirColumn,
     Zone,
 )
 from headroom.settings.task import Rung, Task
@@ -98,8 +100,9 @@ class Dataset(Settings):
         return [task.name for task in self.tasks]
 
     def task(self, name: str) -> Task:
-        """The task, told of the machines."""
-        return next(t for t in self.tasks if t.name == name).replace(machines=self.hardware)
+        """The task, told of the machines, and of edits to the user's own models."""
+        task = next(t for t in self.tasks if t.name == name)
+        return task.replace(machines=self.hardware, own_code=own_code(task.models))
 
 
 class Fleet(Dataset, title="A fleet"):
@@ -190,3 +193,8 @@ class Campaign(Dataset, title="A campaign"):
     machines: dict[str, Machine] = {}
     """Machines by name: additions to `config/hardware/cpus.yaml` and `gpu-clocks.yaml`, or changes
     to single fields."""
+
+    @property
+    def column_maps(self) -> list[dict[str, str | TheirColumn]]:
+        """The `columns` of those sources that have any."""
+        return [source.columns for source in self.runs if source.columns]

@@ -1,10 +1,9 @@
 """What to predict, and with which models."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from headroom.io.registry import module_names
 from headroom.schema.parallelism import PARALLEL_AXES
 from headroom.settings.base import (
     Amount,
@@ -16,7 +15,6 @@ from headroom.settings.base import (
     Filter,
     Many,
     Name,
-    OneOf,
     PositiveShare,
     Settings,
     Text,
@@ -26,6 +24,7 @@ from headroom.settings.base import (
     mistake,
     refuse_repeats,
 )
+from headroom.settings.estimators import ModelName
 from headroom.settings.machine import Machine
 from headroom.settings.titles import default_title
 
@@ -33,7 +32,6 @@ FIRST_RUNG, LAST_RUNG = "axes", "full"
 BASELINE = "constant"
 SEEDS = 10
 MARGIN = 0.01
-ModelName = Annotated[str, OneOf(lambda: module_names("headroom.learn.models"))]
 
 
 class Rung(Settings):
@@ -83,7 +81,8 @@ class Task(Settings, title="A task"):
     models: Many[ModelName] = ["random_forest"]
     """Beside `constant`, which always runs. The first is fitted on every rung and for the learning
     curves; the others, and always `selected`, on `full`. Left out, a runtime task with a
-    `reference` also gets `selected`, and `amdahl` if that lists several amounts of parallelism."""
+    `reference` also gets `selected`, and `amdahl` if that lists several amounts of parallelism.
+    A name may also be a scikit-learn estimator's import path, as in `"sklearn.svm.SVR(C=10)"`."""
     curves: Curves = Curves()
     """The learning curves."""
     optional: bool = False
@@ -104,6 +103,7 @@ class Task(Settings, title="A task"):
     """Another campaign's task as `<dataset>/<task>`, or another task of this one, to set beside
     this in `campaign_change.csv`."""
     machines: dict[str, Machine] = inherited({})
+    own_code: dict[str, str] = inherited({})
 
     @field_validator("reference")
     @classmethod

@@ -199,8 +199,7 @@ def test_the_library_redraws_the_workflows_figures(bundled):
         assert drawing.caption == saved.with_suffix(".txt").read_text().strip()
     with pytest.raises(InputError, match="holds a campaign"):
         fleet_figures(load(bundled / "results/sample-campaign"))
-    with pytest.raises(InputError, match="data set's folder"):
-        load(bundled / "results")
+    assert set(load(bundled / "results")) >= set(SAMPLES)
 
 
 @pytest.mark.workflow

@@ -71,7 +71,7 @@ def test_its_model_predicts_what_it_did(folder):
     table = pd.read_csv("out.csv")
     assert list(table) == [
         *("application", "machine", "cores", "runtime_s", "low", "high"),
-        *("outside_training", "synthetic"),
+        *("outside_training", "in_training", "parallel_efficiency", "refusal", "synthetic"),
     ]
     assert table["runtime_s"].tolist() == pytest.approx([50.2053004589827, 28.6668182307791])
     assert table["high"].tolist() == pytest.approx([66.7709127388701, 38.1256481106454])
