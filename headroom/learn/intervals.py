@@ -46,7 +46,7 @@ def calibration(problem: Problem, held_out: pd.DataFrame) -> pd.DataFrame:
     `held_out` is one model's rows of the table `predictions`, and the index gives their positions.
     """
     rows = problem.on_rung(LAST_RUNG).take(np.flatnonzero(problem.test))
-    if list(held_out["row"].astype(str)) != list(rows.context["row"].astype(str)):
+    if not np.allclose(held_out["actual"].to_numpy(float), problem.actual[problem.test]):
         raise ValueError("the predictions are not of this task's rows")
     y = held_out["predicted"].to_numpy(float)
     if not problem.is_share:

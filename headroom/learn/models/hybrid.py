@@ -55,7 +55,7 @@ class Hybrid(Model, name="hybrid"):
             return None
         factors = np.exp(self._correction(rows))
         span = " to ".join(dict.fromkeys(f"{one:.2f}" for one in (factors.min(), factors.max())))
-        return f"{law}; trees then multiply the runtime by {span}"
+        return f"{law}\nTrees then multiply the runtime by {span}."
 
     def _correction(self, rows: Rows) -> np.ndarray:
         return self.trees.predict(self.imputer.transform(self._inputs(rows)))

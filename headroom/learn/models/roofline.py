@@ -37,15 +37,19 @@ class Roofline(Constant, name="roofline"):
         context = rows.context.reset_index(drop=True)
         axes = [axis for axis in numeric_axes(context) if context[axis].notna().all()]
         varied = [axis for axis in axes if (context[axis] != context[f"ref_{axis}"]).any()]
-        keys = ["machine", "ref_machine", *(f"ref_{axis}" for axis in axes)]
-        differing = [key for key in keys if context[key].nunique() > 1]
+        origin = [f"ref_{name}" for name in ("machine", *axes)]
+        differing = [key for key in origin if context[key].nunique() > 1]
         lines = []
-        for at, row in context.drop_duplicates(keys, keep="last").iterrows():
-            label = ", ".join(f"{key.removeprefix('ref_')}={row[key]}" for key in differing)
+        for at in np.flatnonzero(~context.duplicated(["machine", *origin], keep="last")):
+            words = ["from"] if differing else []
+            words += [
+                f"{key.removeprefix('ref_')}={context[key][at]}".removesuffix(".0")
+                for key in differing
+            ]
+            words += ["on", context["machine"][at]] if context["machine"].nunique() > 1 else []
+            label = " ".join(words)
             line = self.law.formula(rows.take(np.array([at])), self.constants, varied)
-            lines.append(
-                f"{line} (for the reference run or machine with {label})" if label else line
-            )
+            lines.append(f"{label[0].upper()}{label[1:]}: {line}" if label else line)
         return "\n".join(lines)
 
     def parts(self, rows: Rows) -> Parts:
