@@ -10,6 +10,7 @@ from headroom.learn.models._base import Model
 from headroom.learn.task import Rows
 
 FOLDS = 5
+TIE = 1e-6  # a smaller lead is rounding
 ENOUGH_GROUPS = 100  # once this many have been held out, the remaining folds are skipped
 
 
@@ -58,4 +59,4 @@ def choose(errors: pd.DataFrame, margin: float) -> str:
     """The first column that trails the best by at most `margin` standard errors, paired by row."""
     errors = errors.loc[:, np.isfinite(errors).all()]
     behind = errors.sub(errors[errors.mean().idxmin()], axis=0)
-    return str((behind.mean() <= margin * behind.sem()).idxmax())
+    return str((behind.mean() <= margin * behind.sem() + TIE).idxmax())
