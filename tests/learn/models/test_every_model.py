@@ -59,7 +59,7 @@ def test_poisoned_targets_move_other_folds_and_never_their_own(model):
     before, after = (held_out(p, model, "full", seed=3) for p in (problem, poisoned))
     own = victim[problem.test]
     np.testing.assert_array_equal(before[own], after[own])
-    assert (model == "rule_of_thumb") == np.array_equal(before[~own], after[~own])
+    assert (model in ("rule_of_thumb", "amdahl")) == np.array_equal(before[~own], after[~own])
 
 
 @pytest.mark.parametrize("model", INSTALLED)
