@@ -1,8 +1,13 @@
-"""Writes the generated files: `python -m headroom.reference`. A test keeps them current."""
+"""Writes the generated files, and the results that the docs quote: `python -m headroom.reference`.
+
+Tests keep both current.
+"""
 
 import json
+import sys
 
 from headroom.io.paths import CONFIG, ROOT
+from headroom.present.published_values import Values, filled, missing
 from headroom.schema.reference import tables_page
 from headroom.settings.reference import config_page, json_schema
 
@@ -19,6 +24,16 @@ def generated() -> dict[str, str]:
     }
 
 
+def with_results() -> dict[str, str]:
+    """The text of each page that quotes results/published/, by its path."""
+    values, pages = Values(), (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
+    texts = {str(page): page.read_text("utf-8") for page in pages}
+    return {path: filled(text, path, values) for path, text in texts.items() if "<!--=" in text}
+
+
 if __name__ == "__main__":
-    for path, text in generated().items():
-        (ROOT / path).write_text(text, encoding="utf-8")
+    for make in (generated, with_results):
+        for path, text in make().items():
+            (ROOT / path).write_text(text, encoding="utf-8")
+            for call in missing(text):
+                print(f"{path}: results/published/ has nothing for {call}", file=sys.stderr)

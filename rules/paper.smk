@@ -2,7 +2,7 @@
 # Snakemake does not see the order of inputs, so the list of data sets is a param too.
 
 from headroom.runner.report import this_invocation
-from headroom.settings.paper import DRAWN, FORMS, PAPER_TABLES, tables_read
+from headroom.settings.paper import DRAWN, table_files, tables_read
 
 
 rule paper_tables:
@@ -12,10 +12,9 @@ rule paper_tables:
         tables=[file for dataset in study.config.datasets for file in tables_read(dataset)],
         code=code_of("paper_tables"),
     output:
-        tables=expand("results/paper/{table}.{form}", table=PAPER_TABLES, form=FORMS),
-        numbers="results/paper/numbers.tex",
+        tables=expand("results/paper/{file}", file=table_files()),
     log:
-        "results/paper/logs/tables.log",
+        "results/paper/logs/paper_tables.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -31,13 +30,13 @@ rule paper_page:
         provenance=expand("results/{dataset}/provenance.json", dataset=study.listed),
         tables=[file for dataset in study.config.datasets for file in tables_read(dataset, *DRAWN)],
         axes=[f"results/{d.name}/work/axes.json" for d in study.config.datasets if d.tasks],
-        linked="results/paper/numbers.tex",
+        linked=rules.paper_tables.output,
         code=code_of("paper_page"),
     output:
         page="results/paper/index.html",
-        figures=directory("results/paper/figures"),
+        plots=directory("results/paper/plots"),
     log:
-        "results/paper/logs/page.log",
+        "results/paper/logs/paper_page.log",
     localrule: True
     conda:
         ENVIRONMENT

@@ -8,7 +8,7 @@ from headroom.runner.step import Step, running
 
 def tables(step: Step) -> None:
     sources = [Results(Path(file).parent) for file in step.input.provenance]
-    write_tables(paper_tables(sources), Path(step.output.numbers).parent)
+    write_tables(paper_tables(sources), Path(step.output.tables[0]).parent)
 
 
 if __name__ == "__main__":

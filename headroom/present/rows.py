@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
     """The rows that have these values in these columns."""
+    chosen = np.ones(len(table), bool)
     for column, value in values.items():
-        table = table[table[column] == value]
-    return table
+        chosen &= (table[column] == value).to_numpy(bool, na_value=False)
+    return table[chosen]
 
 
 def first_row(table: pd.DataFrame, **values: object) -> Any:

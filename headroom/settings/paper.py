@@ -22,10 +22,16 @@ PAPER_TABLES = {
     "new_machine": "new_machine",
     "fleet": "",
 }
-FORMS = ("csv", "md", "tex")
+# Not `figures`, which a data set that is named `paper` has in the same folder.
+PLOTS = "plots"
 # What the paper reads besides.
 _FURTHER = ("precision", "runs", "configurations", "jobs", "waste", "efficiency")
 DRAWN = ("predictions", "prediction_intervals")
+
+
+def table_files() -> list[str]:
+    """The tables in every form, and their numbers."""
+    return [*(f"{t}.{form}" for t in PAPER_TABLES for form in ("csv", "md", "tex")), "numbers.tex"]
 
 
 def tables_read(dataset: Dataset, *more: str) -> list[str]:

@@ -29,6 +29,8 @@ class Drawing:
 
 
 Draw = Callable[..., Drawing]
+# Left, bottom, width and height, as shares of a figure.
+Box = tuple[float, float, float, float]
 
 
 def panels(title: str, columns: int, rows: int = 1, height: float = 3.7, **options: Any) -> Any:
@@ -38,25 +40,34 @@ def panels(title: str, columns: int, rows: int = 1, height: float = 3.7, **optio
     return figure, figure.subplots(rows, columns, **options)
 
 
-def grid(title: str, count: int, columns: int, height: float, head: float, gap: float) -> Any:
-    """A figure and a list of many panels, on a fixed layout, since a fitted one takes seconds.
+def boxes(
+    title: str, count: int, columns: int, height: float, head: float, gap: float, foot: float = 0.45
+) -> tuple[Figure, list[Box]]:
+    """A figure and the places of many panels. A fitted layout of so many takes seconds.
 
-    Each panel is `height` inches high, with `head` above it and `gap` to its left.
+    A panel is `height` inches high, with `head` above it, `foot` below and `gap` to its left.
     """
-    rows, foot = -(-count // columns), 0.45
-    whole = 0.4 + rows * (head + height + foot) + 0.25
+    down, across = head + height + foot, (WIDTH - 0.45) / columns
+    whole = 0.4 + -(-count // columns) * down + 0.7 - foot
     figure = Figure(figsize=(WIDTH, whole), layout="none")
-    figure.suptitle(title, x=0.01, y=1 - 0.08 / whole, ha="left")
-    step = (WIDTH - 0.4) / columns
-    corners = (
+    figure.suptitle(title, x=0.01, y=1 - 0.08 / whole, ha="left", weight="normal", size=12)
+    return figure, [
         (
-            0.2 + gap + step * (i % columns),
-            whole - 0.4 + foot - (head + height + foot) * (i // columns + 1),
+            (0.2 + gap + across * (i % columns)) / WIDTH,
+            1 - (0.4 + down * (i // columns) + head + height) / whole,
+            (across - gap) / WIDTH,
+            height / whole,
         )
         for i in range(count)
-    )
-    size = (step - gap) / WIDTH, height / whole
-    return figure, [figure.add_axes((x / WIDTH, y / whole, *size)) for x, y in corners]
+    ]
+
+
+def axes_in(figure: Figure, box: Box, label_below: float = 0.3) -> Axes:
+    """Its labels have fixed places, which saves measuring every tick."""
+    axes, height = figure.add_axes(box), box[3] * figure.get_figheight()
+    axes.xaxis.set_label_coords(0.5, -label_below / height)
+    axes.yaxis.set_label_coords(-0.5 / (box[2] * WIDTH), 0.5)
+    return axes
 
 
 def say(axes: Axes, sentence: str, width: int = 42) -> None:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from headroom.present.figures.colours import BLUE, GREY
-from headroom.present.figures.figure import Drawing, grid, panels
+from headroom.present.figures.figure import Drawing, axes_in, boxes, panels
 from headroom.present.figures.learning import VERDICT_COLOURS
 from headroom.present.paper import words
 from headroom.present.paper.findings import CONSTANT, FORMULA, MEASURING, answers
@@ -76,7 +76,8 @@ def forest(tables: Tables, synthetic: bool) -> Drawing:
         "applications. The model is the automatically selected one where the task has it, and else "
         "its first; the formula is Amdahl's law where it was fitted, and else the rule of thumb. "
         f"The axis is logarithmic beyond {LINEAR:g}. Intervals are not corrected for multiple "
-        "tests, so one can exclude 0 where the verdict is unclear. Under six applications give none."
+        "tests, so one can exclude 0 where the verdict is unclear. Fewer than six applications "
+        "give none."
     )
     return Drawing(figure, caption)
 
@@ -112,7 +113,8 @@ def learning(tables: Tables, dataset: str) -> Drawing:
     """A line of three panels for each task of a data set."""
     tasks = list(where(tables["tasks"], status="done", dataset=dataset).itertuples())
     title = f"More measurements, more runs or more applications: {dataset}"
-    figure, cells = grid(title, 3 * len(tasks), 3, 1.25, 0.35, 0.5)
+    figure, places = boxes(title, 3 * len(tasks), 3, 1.25, 0.35, 0.5)
+    cells = [axes_in(figure, box, 0.25) for box in places]
     for number, task in enumerate(tasks):
         left, *curves = row = cells[3 * number : 3 * number + 3]
         own = {"dataset": dataset, "task": task.task}
@@ -123,7 +125,9 @@ def learning(tables: Tables, dataset: str) -> Drawing:
         top = floor + 1.1 * max(1e-3, *(axes.dataLim.y1 - floor for axes in row))
         for axes in row:
             axes.set_ylim(floor, top)
-            axes.yaxis.set_major_locator(MaxNLocator(3))
+            axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        for axes in curves:
+            axes.tick_params(labelleft=False)
         left.set_title(label(task, 90).replace("\n", " "), size=9, y=1.02)
         left.set_ylabel(words.measure(task).capitalize())
     caption = (

@@ -25,7 +25,7 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Plate:
-    """A figure that was written as `figures/<name>.png` and `.pdf`. `subject` says of what it is."""
+    """A figure that was written as `plots/<name>.png` and `.pdf`. `subject` says of what it is."""
 
     kind: str
     name: str
@@ -37,7 +37,7 @@ class Plate:
 def _planned(
     sources: Sequence[Results], tables: Tables
 ) -> Iterator[tuple[str, str, str, bool, Draw]]:
-    """Each figure's kind, the end of its name, its subject, whether it is synthetic, and its drawing."""
+    """Each figure's kind, the end of its name, its subject, if it is synthetic, and its drawing."""
     for synthetic, ending in ((False, ""), (True, "-synthetic")):
         own = {one: held_out(one, tables["tasks"]) for one in sources if one.synthetic == synthetic}
         if has_effects(tables, synthetic):

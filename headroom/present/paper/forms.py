@@ -127,12 +127,13 @@ def latex(sheet: Sheet) -> str:
 
 def numbers(sheets: Iterable[Sheet], quoted: Mapping[str, str]) -> str:
     """A macro for each known number. `quoted` replaces those of which text quotes fewer digits."""
-    lines = [
-        rf"\setresult{{{name}}}{{{_number(quoted.get(name, cell))}{' (synthetic)' * block.synthetic}}}%"
-        for sheet in sheets
-        for block in sheet.blocks
-        for row in block.rows
-        for column, cell in zip(sheet.columns, row.cells, strict=True)
-        if column.name and cell != UNKNOWN and (name := f"{row.key}/{column.name}")
-    ]
+    lines = []
+    for sheet in sheets:
+        for block, row in ((block, row) for block in sheet.blocks for row in block.rows):
+            for column, cell in zip(sheet.columns, row.cells, strict=True):
+                if column.name and cell != UNKNOWN:
+                    name, mark = f"{row.key}/{column.name}", " (synthetic)" * block.synthetic
+                    lines.append(
+                        rf"\setresult{{{name}}}{{{_number(quoted.get(name, cell))}{mark}}}%"
+                    )
     return NUMBERS + "\n".join(lines) + "\n"

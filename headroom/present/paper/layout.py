@@ -247,7 +247,8 @@ def tests(tables: Tables) -> Sheet:
         "The planned tests",
         "Wilcoxon's signed-rank test over the applications whose errors differ. The effect is the "
         "Hodges-Lehmann change of error, and negative is better. Its interval is not corrected for "
-        "multiple tests, as the verdict is. The CSV also has the exploratory tests and those by row.",
+        "multiple tests, as the verdict is. The CSV also has the exploratory tests and "
+        "those by row.",
         *_by_task(tables, planned_tests(tables), ["comparisons"], columns, test_key),
         _skipped(tables),
     )
@@ -307,11 +308,12 @@ def new_machine(tables: Tables) -> Sheet:
     columns = (
         Column("Choice", lambda row: sentence_case(row.choice)),
         _count("benchmarks"),
-        Column(MEDIAN.heading, lambda row: number(row.median_error_factor, ".3f"), MEDIAN.name),
-        Column(P90.heading, lambda row: number(row.p90_error_factor, ".2f"), P90.name),
+        MEDIAN,
+        P90,
+        Column("Median of the constant", lambda row: number(row.constant, ".3f"), "constant"),
     )
     columns, blocks = _by_task(tables, tables["new_machine"], ["new_machine"], columns, name)
-    reason = "No task projects from one machine to another with enough benchmarks to choose from."
+    reason = "No task has a machine as its reference and more than five applications."
     return Sheet(
         "new_machine",
         "A new machine from a few benchmarks",

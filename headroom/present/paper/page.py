@@ -15,6 +15,7 @@ from headroom.present.report.command import command, without_names
 from headroom.present.report.results import Results
 from headroom.present.rows import where
 from headroom.schema.words import plural
+from headroom.settings.paper import PLOTS
 
 
 def _scope(tables: Tables) -> str:
@@ -39,7 +40,7 @@ def write_page(given: Sequence[Results], invocation: Sequence[str], folder: Path
     hides_names = any(source.settings.get("pseudonymise") for source in sources)
     words = without_names(invocation) if hides_names else invocation
     tables = paper_tables(sources)
-    plates = write_figures(sources, tables, folder / "figures")
+    plates = write_figures(sources, tables, folder / PLOTS)
     text = render(
         Path(__file__).with_name("paper.html"),
         "Findings over all data sets",

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.ticker import NullLocator
 
 from headroom.io.files import read_json
+from headroom.present.figures.cell import Cell, log_limits, log_ticks
 from headroom.present.figures.colours import BLUE, GREY
-from headroom.present.figures.figure import Drawing, grid
+from headroom.present.figures.figure import Drawing, axes_in, boxes
 from headroom.present.paper.effects import label
 from headroom.present.report.results import Results
 from headroom.present.rows import where
@@ -24,12 +24,13 @@ from headroom.schema.words import plural
 from headroom.settings.titles import TARGETS
 
 MAX_POINTS, MAX_CURVES = 5000, 36
+DRAWN = ("actual", "predicted", "low", "high")
 UNITS = {"runtime_s": " (s)", "power_w_mean": " (W)"}
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A task's row of the paper's `tasks`, and the predictions of the model that the paper shows."""
+    """A task's row of the paper's `tasks`, and the predictions that the paper shows."""
 
     task: Any
     model: str
@@ -57,42 +58,26 @@ def _quantity(target: str) -> str:
     return TARGETS.get(target, target.replace("_", " ")) + UNITS.get(target, "")
 
 
-def _log_ticks(axis: Axis, low: float, high: float) -> None:
-    """At most four round values, since ticks take most of the time to draw."""
-    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-    for steps in ([1], [1, 3], [1, 2, 5], np.arange(1, 10), np.arange(1, 10, 0.1)):
-        ticks = [tick for tick in np.outer(powers, steps).ravel() if low <= tick <= high]
-        if len(ticks) > 1:
-            break
-    ticks = ticks[:: -(-len(ticks) // 4)] if ticks else [low]
-    axis.set_minor_locator(NullLocator())
-    axis.set_ticks(ticks, [f"{tick:g}".replace("e-0", "e-") for tick in ticks], size=7.5)
-
-
-def _limits(values: Any) -> tuple[float, float]:
-    """With some room, for a logarithmic axis."""
-    low, high = np.nanmin(values), np.nanmax(values)
-    room = max((high / low) ** 0.06, 1.03)
-    return low / room, high * room
-
-
 def _draw_against_actual(axes: Axes, each: HeldOut) -> None:
     rows = each.rows.iloc[:: -(-len(each.rows) // MAX_POINTS)]
-    ends = (-0.03, 1.03) if each.task.is_share else _limits(rows[["actual", "predicted"]])
+    ends = (-0.03, 1.03) if each.task.is_share else log_limits(rows[["actual", "predicted"]])
     if not each.task.is_share:
         axes.set(xscale="log", yscale="log")
+        ticks = log_ticks(*ends)
         for axis in (axes.xaxis, axes.yaxis):
-            _log_ticks(axis, *ends)
+            axis.set_minor_locator(NullLocator())
+            axis.set_ticks([*ticks], [*ticks.values()], size=7.5)
     axes.plot(ends, ends, color="black", linewidth=0.7)
     dots = {"markersize": 3 if len(rows) > 200 else 6, "alpha": 0.55, "markeredgewidth": 0}
     axes.plot(rows["actual"], rows["predicted"], ".", color=BLUE, **dots)
     axes.set(xlim=ends, ylim=ends, xlabel=f"{_quantity(each.task.target)}, actual")
-    axes.set_title(label(each.task, 33), size=7.5, y=1, x=-0.15)
+    axes.set_title(label(each.task, 32), size=7.5, y=1, x=-0.15)
 
 
 def against_actual(tasks: Sequence[HeldOut]) -> Drawing:
     title = "Predicted against actual, for applications that the model has not seen"
-    figure, cells = grid(title, len(tasks), 4, 1.6, 0.6, 0.5)
+    figure, places = boxes(title, len(tasks), 4, 1.6, 0.55, 0.55)
+    cells = [axes_in(figure, box, 0.25) for box in places]
     for axes, each in zip(cells, tasks, strict=True):
         _draw_against_actual(axes, each)
     for axes in cells[::4]:
@@ -134,20 +119,25 @@ def along_axis(results: Results, each: HeldOut) -> tuple[pd.DataFrame, str, str]
     return (points, axis, listed(fixed) if fixed else "") if len(points) else None
 
 
-def _draw_curve(axes: Axes, points: pd.DataFrame, x_limits: tuple[float, float]) -> None:
-    scored, given = points.dropna(subset="predicted"), points[points["predicted"].isna()]
-    axes.set(xscale="log", yscale="log")
-    axes.grid(False)
-    axes.fill_between(scored["x"], scored["low"], scored["high"], color=BLUE, alpha=0.2, lw=0)
-    axes.plot(scored["x"], scored["predicted"], "_-"[len(scored) > 1], color=BLUE, linewidth=1.2)
-    axes.plot(
-        scored["x"], scored["actual"], ".", color="black", markersize=2.5 if len(scored) > 20 else 5
+def _draw_curve(cell: Cell, points: pd.DataFrame) -> None:
+    x, actual, predicted, low, high = (points[name].to_numpy(float) for name in ("x", *DRAWN))
+    scored = predicted > 0
+    is_line, size = scored.sum() > 1, 2.5 if scored.sum() > 20 else 5
+    cell.band(x, low, high, color=BLUE, alpha=0.2, linewidth=0 if is_line else 6)
+    cell.plot(
+        x[scored], predicted[scored], color=BLUE, linewidth=1.2, marker="" if is_line else "_"
     )
-    axes.plot(given["x"], given["actual"], "o", color=GREY, markerfacecolor="white", markersize=4)
-    y_limits = _limits(points[["actual", "predicted", "low", "high"]].where(lambda v: v > 0))
-    _log_ticks(axes.xaxis, *x_limits)
-    _log_ticks(axes.yaxis, *y_limits)
-    axes.set(xlim=x_limits, ylim=y_limits)
+    cell.plot(x[scored], actual[scored], color="black", linestyle="", marker=".", markersize=size)
+    hollow = {"marker": "o", "markerfacecolor": "white", "markersize": 4}
+    cell.plot(x[~scored], actual[~scored], color=GREY, linestyle="", **hollow)
+
+
+def _run_ticks(values: np.ndarray) -> dict[float, str]:
+    """The first value that was run, the last, and the one nearest to their middle."""
+    low, high = values.min(), values.max()
+    distances = np.abs(np.log(values / np.sqrt(low * high)))
+    middle = [values[distances.argmin()]] if distances.min() < 0.2 * np.log(high / low) else []
+    return {value: f"{value:g}" for value in (low, *middle, high)}
 
 
 def scaling_curves(each: HeldOut, points: pd.DataFrame, axis: str, fixed: str) -> Drawing:
@@ -157,12 +147,20 @@ def scaling_curves(each: HeldOut, points: pd.DataFrame, axis: str, fixed: str) -
     columns = 3 if len(shown) <= 9 else 4 if len(shown) <= 16 else 5
     title = label(each.task, 200).replace("\n", " ")
     heading = textwrap.shorten(title, 95, placeholder="…")
-    figure, cells = grid(heading, len(shown), columns, 4.2 / columns, 0.1, 0.55)
-    for number, (axes, name) in enumerate(zip(cells, shown, strict=True)):
-        _draw_curve(axes, where(points, application=name), _limits(points["x"]))
-        axes.set_title(name if len(name) <= 22 else f"{name[:21]}…", size=8, y=1, pad=3)
-        axes.set_ylabel("" if number % columns else _quantity(each.task.target), size=8)
-        axes.set_xlabel(axis.replace("_", " ") if number >= len(shown) - columns else "", size=8)
+    figure, places = boxes(heading, len(shown), columns, 4.2 / columns, 0.2, 0.55, foot=0.1)
+    x_limits, x_ticks = log_limits(points["x"]), _run_ticks(points["x"].unique())
+    for number, (box, name) in enumerate(zip(places, shown, strict=True)):
+        own, is_last = where(points, application=name), number >= len(shown) - columns
+        y_limits = log_limits(own[list(DRAWN)])
+        cell = Cell(figure, box, x_limits, y_limits)
+        _draw_curve(cell, own)
+        cell.ticks({x: text * is_last for x, text in x_ticks.items()}, log_ticks(*y_limits))
+        cell.label(0, 1, name if len(name) <= 22 else f"{name[:21]}…", (3, 2), size=8)
+        if number % columns == 0:
+            upright = {"rotation": 90, "ha": "right", "va": "center", "size": 8}
+            cell.label(0, 0.5, _quantity(each.task.target), (-39, 0), **upright)
+        if is_last:
+            cell.label(0.5, 0, axis.replace("_", " "), (0, -17), size=8, ha="center", va="top")
     caption = (
         f"{title}. Each application along {axis}{f', at {fixed}' * bool(fixed)}. Black points are "
         f"measured. The line is the prediction of {model_name(each.model)}, trained without the "

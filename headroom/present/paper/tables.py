@@ -120,11 +120,8 @@ def paper_tables(given: Iterable[Source]) -> Tables:
     tasks = tasks.reindex(columns=[*dict.fromkeys([*tasks, "title", "role", "margin"])])
     tasks["title"] = tasks["title"].astype(object).fillna(tasks["task"])
     tables = {
-        name: _labelled(gathered(sources, own), tasks)
-        for name, own in PAPER_TABLES.items()
-        if own and own in all_tables()
+        name: _labelled(gathered(sources, own), tasks) for name, own in PAPER_TABLES.items() if own
     }
-    tables.setdefault("new_machine", pd.DataFrame(columns=[*KEY, *LABELS]))
     return tables | {
         "datasets": _datasets(sources),
         "tasks": tasks,

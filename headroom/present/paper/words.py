@@ -12,6 +12,7 @@ from headroom.stats.digits import quoted
 
 UNKNOWN = "\N{EN DASH}"
 RUNGS = {"axes": "no measurements", "full": "all measurements"}
+DECIMALS = {"median": ".3f", "p90": ".2f"}
 ROLES = {"development": "development task", "confirmation": "confirmation task"}
 
 
@@ -56,10 +57,10 @@ def error(row: Any, statistic: str = "median") -> float:
 
 
 def quoted_error(row: Any, precision: pd.DataFrame, statistic: str = "median") -> str:
-    """A row of accuracy for running text: if it was fitted under several seeds, the stable digits."""
+    """A row of accuracy as text quotes it: if it ran under several seeds, its stable digits."""
     method = {name: getattr(row, name) for name in ("dataset", "task", "model", "rung")}
     seeds = first_row(precision, statistic=statistic, **method)
-    return quoted(seeds) if seeds else number(error(row, statistic), ".3f")
+    return quoted(seeds) if seeds else number(error(row, statistic), DECIMALS[statistic])
 
 
 def measure(task: Any) -> str:
