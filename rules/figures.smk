@@ -71,8 +71,14 @@ rule campaign_figure:
         tables=branch(
             lambda wildcards: wildcards.figure,
             cases={
-                "price": ["results/{dataset}/tables/price.csv"],
-                "importance": ["results/{dataset}/tables/importance.csv"],
+                "price": [
+                    "results/{dataset}/tables/price.csv",
+                    "results/{dataset}/tables/tasks.csv",
+                ],
+                "importance": [
+                    "results/{dataset}/tables/importance.csv",
+                    "results/{dataset}/tables/tasks.csv",
+                ],
                 "new-machine": [
                     "results/{dataset}/tables/new_machine.csv",
                     "results/{dataset}/tables/tasks.csv",
@@ -81,6 +87,7 @@ rule campaign_figure:
                     "results/{dataset}/tables/machines.csv",
                     "results/{dataset}/tables/machine_matrix.csv",
                     "results/{dataset}/work/machines/comparisons.csv",
+                    "results/{dataset}/tables/tasks.csv",
                 ],
             },
         ),
@@ -204,6 +211,7 @@ rule captions:
     input:
         captions=find.figures("results/{dataset}/figures/{figure}.txt"),
         figures=find.figures("results/{dataset}/figures/{figure}.png"),
+        statuses=find.figures("results/{dataset}/work/figures/{figure}.json"),
         code=code_of("captions"),
     output:
         page="results/{dataset}/figures/captions.md",

@@ -1,5 +1,7 @@
 """A campaign's figures over all its tasks: price, importance and the matrix of machines."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from headroom.present.figures.colours import BLUE, FAINT, GREY, ORANGE, VERMILION
 from headroom.present.figures.figure import Drawing, panels, placeholder
 from headroom.present.rows import by_application, where
-from headroom.present.wording import amount, conclusion, percent, priced
+from headroom.present.wording import amount, conclusion, model_name, percent, priced, task_title
 from headroom.schema.reasons.campaign import Cause
 
 SHOWN = 8
@@ -29,12 +31,20 @@ def _score(table: pd.DataFrame) -> tuple[str, str]:
     return "median_abs_error", "Median absolute error"
 
 
+def _titles(tasks: pd.DataFrame) -> dict[str, str]:
+    return {task.task: task_title(task) for task in tasks.itertuples()}
+
+
+def _set_title(axes: Axes, title: str) -> None:
+    axes.set_title(textwrap.fill(title, 48, max_lines=2, placeholder="…"), size=9)
+
+
 def _runs(mean: float) -> str:
     """Not `plural`, which would round a mean."""
     return "1 run" if mean == 1 else f"{amount(mean)} runs"
 
 
-def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
+def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame, task: str) -> str:
     first, last = steps.iloc[0], steps.iloc[-1]
     column, words = _score(steps)
     _, direct, unit = priced(first)
@@ -45,9 +55,11 @@ def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     left.bar_label(bars, labels, padding=3)
     left.xaxis.set_major_locator(MaxNLocator(4))
     left.axvline(direct, color="black", linestyle="--", linewidth=1)
-    left.set_yticks(y, steps["rung"].where(steps["model"] != "constant", "constant"))
+    left.set_yticks(
+        y, steps["rung"].where(steps["model"] != "constant", "constant").str.replace("_", " ")
+    )
     left.set(xlabel=f"{unit.capitalize()} for one application", ylim=(len(y) - 0.5, -0.5))
-    left.set(title=first["task"] + (" (circular)" if first["circular"] else ""))
+    _set_title(left, task + (" (circular)" if first["circular"] else ""))
     left.set_xlim(0, 1.25 * max(direct, cost.max()))
     right.plot(steps[column], y, "o", color=colour, clip_on=False)
     if pd.notna(first["noise_floor"]):
@@ -58,13 +70,13 @@ def _draw_price(left: Axes, right: Axes, steps: pd.DataFrame) -> str:
     right.xaxis.set_major_locator(MaxNLocator(5))
     gaps = f" Only {percent(last['complete'])} of the configurations have all of its counters."
     return (
-        f" The last rung of {first['task']} takes {amount(cost.iloc[-1])} {unit} in "
+        f" The last rung of “{task}” takes {amount(cost.iloc[-1])} {unit} in "
         f"{_runs(last['runs'])}, against {amount(direct)} for running what it predicts."
     ) + (gaps if last["complete"] < 1 else "")
 
 
-def price(dataset: str, table: pd.DataFrame) -> Drawing:
-    title = f"The price of each rung on {dataset}"
+def price(dataset: str, table: pd.DataFrame, described: pd.DataFrame) -> Drawing:
+    title, titles = f"The price of each rung on {dataset}", _titles(described)
     if table.empty:
         return placeholder(title, "No task ran.")
     tasks = [steps for _, steps in table.groupby("task", sort=False)]
@@ -74,7 +86,7 @@ def price(dataset: str, table: pd.DataFrame) -> Drawing:
     figure, grid = panels(title, 2, len(tasks), height, **layout)
     caption = f"{title}: the mean for one application, beside the held-out error."
     for (left, right), steps in zip(grid, tasks, strict=True):
-        caption += _draw_price(left, right, steps)
+        caption += _draw_price(left, right, steps, titles[steps["task"].iloc[0]])
     marks = [Line2D([], [], color="black", ls="--", lw=1, label="Running what is predicted")]
     if table["noise_floor"].notna().any():
         marks.append(Line2D([], [], color=GREY, ls=":", label="Noise floor"))
@@ -91,16 +103,16 @@ def _short(name: str) -> str:
 def _causes(task: str, features: pd.DataFrame) -> str:
     important = features[features["cause"] != Cause.UNIMPORTANT]
     if important.empty:
-        return f" In {task}, no feature matters to held-out applications."
-    text = f" In {task}, {important['feature'].iloc[0]} matters most"
+        return f" In “{task}”, no feature matters to held-out applications."
+    text = f" In “{task}”, {important['feature'].iloc[0]} matters most"
     for cause in (Cause.MISSING_VALUES, Cause.COUNTER_SET):
         if names := list(where(important, cause=cause)["feature"]):
             text += f"; {', '.join(names)} may owe it to the {cause.replace('_', ' ')}"
     return text + "."
 
 
-def importance(dataset: str, table: pd.DataFrame) -> Drawing:
-    title = f"Feature importance on {dataset}"
+def importance(dataset: str, table: pd.DataFrame, described: pd.DataFrame) -> Drawing:
+    title, titles = f"Feature importance on {dataset}", _titles(described)
     tasks = dict(list(where(table, kind="feature").groupby("task", sort=False)))
     if not tasks:
         return placeholder(title, "No task ran with a feature.")
@@ -112,12 +124,13 @@ def importance(dataset: str, table: pd.DataFrame) -> Drawing:
         y, colours = np.arange(len(top)), [CAUSES[cause][0] for cause in top["cause"]]
         left.barh(y, top["permutation"], 0.7, color=colours)
         left.set_yticks(y, top["feature"].map(_short))
-        left.set(title=task, xlabel="Rise in held-out error when permuted")
+        _set_title(left, titles[task])
+        left.set(xlabel="Rise in held-out error when permuted")
         left.set_ylim(y[-1] + 0.5, -0.5)
         left.xaxis.set_major_locator(MaxNLocator(4))
         right.barh(y, top["impurity"], 0.7, color=colours)
         right.set(xlabel="Share of impurity in training", xlim=(0, 1))
-        caption += _causes(task, features)
+        caption += _causes(titles[task], features)
     marks = [Patch(color=colour, label=label) for colour, label in CAUSES.values()]
     figure.legend(handles=marks, loc="upper right", ncols=4, columnspacing=0.8, handlelength=1)
     return Drawing(figure, caption)
@@ -136,12 +149,18 @@ def _draw_matrix(axes: Axes, cells: pd.DataFrame, column: str, low: float, high:
 
 
 def machines(
-    dataset: str, summary: pd.DataFrame, matrix: pd.DataFrame, tests: pd.DataFrame
+    dataset: str,
+    summary: pd.DataFrame,
+    matrix: pd.DataFrame,
+    tests: pd.DataFrame,
+    described: pd.DataFrame,
 ) -> Drawing:
-    title = f"Across machines on {dataset}"
+    title, titles = f"Across machines on {dataset}", _titles(described)
     if matrix.empty:
         notes = summary.drop_duplicates("task")
-        reasons = "; ".join(f"{row.task}: {row.note.rstrip('.')}" for row in notes.itertuples())
+        reasons = "; ".join(
+            f"{titles[row.task]}: {row.note.rstrip('.')}" for row in notes.itertuples()
+        )
         return placeholder(title, f"There is no matrix ({reasons or 'no task'}).")
     tasks = dict(list(where(matrix, variant="matched").groupby("task", sort=False)))
     height = 0.5 + len(tasks) * (1.3 + 0.45 * matrix["test_machine"].nunique())
@@ -156,9 +175,11 @@ def machines(
         both[1].set_visible(cells["model"].nunique() > 1)
         for axes, (model, own) in zip(both, cells.groupby("model", sort=False), strict=False):
             _draw_matrix(axes, own, column, *limits)
-            axes.set_title(f"{task}, {model}\n{words}")
+            heading = textwrap.shorten(titles[task], 56, placeholder="…")
+            axes.set_title(f"{heading}\n{words} of {model_name(model)}", size=9)
         for test in by_application(tests, family="machines_hardware", task=task).itertuples():
             cell = cells[cells["train_machine"] + ">" + cells["test_machine"] == test.rung].iloc[0]
-            subject = f"For {task} on {cell['test_machine']}, training on {cell['train_machine']}"
+            subject = f"With the method of “{titles[task]}” scored on {cell['test_machine']}, "
+            subject += f"training on {cell['train_machine']}"
             caption += " " + conclusion(test, subject, "training there", cell["test_applications"])
     return Drawing(figure, caption)

@@ -1,5 +1,6 @@
 """A task's ladder and learning curves. The captions are separate, as they wait for the seeds."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from headroom.present.figures.colours import BLUE, GREEN, GREY, VERMILION
 from headroom.present.figures.figure import Drawing, panels, placeholder, say
 from headroom.present.rows import by_application, first_row, where
-from headroom.present.wording import amount, conclusion
+from headroom.present.wording import amount, conclusion, model_name, task_title
 from headroom.schema.words import plural
 from headroom.stats.digits import quoted, span
 
-LADDER, CURVES = "Ablation ladder: {} on {}", "Learning curves: {} on {}"
+LADDER, CURVES = "What each group of measurements adds", "Learning curves"
 SKIPPED = "The task did not run: {}"
 CIRCULAR = " The task is circular: it uses the cycles of the very run that it predicts."
 SIMULATED = " Its counts are cachegrind's, and so simulated; its runtimes are measured."
@@ -24,11 +25,27 @@ AXES = {
     "density": ("Share of each application's rows in training", "all rows", "{:.0%} of them"),
     "coverage": ("Applications in training", "all applications", "{:.0f} of them"),
 }
+MORE = {"density": "More rows of each application", "coverage": "More applications"}
 
 
 def _measure(task: Any) -> tuple[str, str]:
     """The ending of the score's column, and its name in words."""
     return ("abs_error", "absolute error") if task.is_share else ("error_factor", "error factor")
+
+
+def _title(kind: str, dataset: str, task: Any) -> str:
+    return f"{kind}: {task_title(task)} ({dataset})"
+
+
+def _heading(kind: str, task: Any) -> str:
+    """Above a chart, in two lines."""
+    marks = ["circular"] * bool(task.circular) + ["simulated counts"] * bool(task.simulated)
+    title = textwrap.shorten(task_title(task), 70, placeholder="…")
+    return f"{title}\n{kind}" + "".join(f" ({mark})" for mark in marks)
+
+
+def _rungs(rungs: pd.Series, models: pd.Series) -> pd.Series:
+    return rungs.where(models != "constant", "constant").str.replace("_", " ")
 
 
 def _ladder_tests(comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -53,8 +70,8 @@ def _draw_errors(axes: Axes, task: Any, steps: pd.DataFrame, each: pd.DataFrame)
     axes.plot(x, steps[f"p90_{column}"], "s--", color=VERMILION, label="90th percentile")
     axes.plot(x, steps[f"median_{column}"], "o-", color=BLUE, label="Median")
     _draw_noise(axes, steps)
-    names = steps["rung"].where(steps["model"] != "constant", "constant")
-    axes.set_xticks(x, names.str.replace("_", "\n"))
+    names = _rungs(steps["rung"], steps["model"]).str.replace(" ", "\n")
+    axes.set_xticks(x, names, size=9 if len(x) < 6 else 7.5)
     axes.set_ylim(bottom=0 if task.is_share else 1)
     axes.set(title="Held-out error", ylabel=f"{words.capitalize()} (lower is better)")
     axes.legend(loc="upper left", bbox_to_anchor=(-0.1, -0.13), ncols=2, columnspacing=1)
@@ -70,8 +87,8 @@ def _draw_tests(axes: Axes, task: Any, tests: pd.DataFrame) -> None:
         axes.plot(test.hodges_lehmann, position, "o", color=colour)
         transform = axes.get_yaxis_transform()
         axes.text(1.02, position, test.verdict, color=colour, va="center", transform=transform)
-    baselines = tests["baseline_rung"].where(tests["baseline_model"] != "constant", "constant")
-    axes.set_yticks(range(len(tests)), tests["rung"] + " vs " + baselines)
+    baselines = _rungs(tests["baseline_rung"], tests["baseline_model"])
+    axes.set_yticks(range(len(tests)), _rungs(tests["rung"], tests["model"]) + " vs " + baselines)
     axes.axvline(0, color="black", linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.set_ylim(len(tests) - 0.5, -0.5)
@@ -83,30 +100,26 @@ def ladder(
     dataset: str, task: Any, accuracy: pd.DataFrame, each: pd.DataFrame, comparisons: pd.DataFrame
 ) -> Drawing:
     """`task` is the row of tasks.csv, and `each` the accuracy by application."""
-    title = LADDER.format(task.task, dataset)
     if task.status != "done":
-        return placeholder(title, SKIPPED.format(task.note))
-    title += " (circular)" if task.circular else ""
-    title += " (simulated counts)" if task.simulated else ""
+        return placeholder(_title(LADDER, dataset, task), SKIPPED.format(task.note))
     steps = accuracy[accuracy["model"].isin(["constant", task.model])]
-    figure, (left, right) = panels(title, 2, width_ratios=[3, 2])
+    figure, (left, right) = panels(_heading(LADDER, task), 2, height=4, width_ratios=[3, 2])
     _draw_errors(left, task, steps, each)
     _draw_tests(right, task, _ladder_tests(comparisons))
     return Drawing(figure)
 
 
 def learning_curve(dataset: str, task: Any, curve: pd.DataFrame) -> Drawing:
-    title = CURVES.format(task.task, dataset)
     if task.status != "done":
-        return placeholder(title, SKIPPED.format(task.note))
+        return placeholder(_title(CURVES, dataset, task), SKIPPED.format(task.note))
     column, words = _measure(task)
-    figure, both = panels(title, 2, sharey=True)
+    figure, both = panels(_heading(CURVES, task), 2, sharey=True)
     for axes, (axis, (label, _, _)) in zip(both, AXES.items(), strict=True):
         points = where(curve, axis=axis)
         levels = points["level"]
         axes.fill_between(levels, points["low"], points["high"], color=BLUE, alpha=0.15, lw=0)
         axes.plot(levels, points[f"median_{column}"], "o-", color=BLUE)
-        axes.set(title=axis.capitalize(), xlabel=label, xticks=levels)
+        axes.set(title=MORE[axis], xlabel=label, xticks=levels)
         _draw_noise(axes, curve)
     both[0].xaxis.set_major_formatter(PercentFormatter(1, 0))
     both[0].set_ylabel(f"Median {words} (lower is better)")
@@ -114,6 +127,11 @@ def learning_curve(dataset: str, task: Any, curve: pd.DataFrame) -> Drawing:
     if curve["noise_floor"].notna().any():
         both[1].legend()
     return Drawing(figure)
+
+
+def _margin(task: Any) -> float:
+    """Results of a release without margins have none."""
+    return getattr(task, "margin", 0.0)
 
 
 def _caveats(task: Any) -> str:
@@ -127,7 +145,7 @@ def ladder_caption(
     comparisons: pd.DataFrame,
     precision: pd.DataFrame,
 ) -> str:
-    title = LADDER.format(task.task, dataset)
+    title = _title(LADDER, dataset, task)
     if task.status != "done":
         return f"{title}. {SKIPPED.format(task.note)}"
     (column, words), median = _measure(task), first_row(precision, statistic="median")
@@ -136,8 +154,8 @@ def ladder_caption(
         f"{title}. {task.target} is predicted for {plural(task.rows, 'row')} of "
         f"{plural(task.applications, 'application')}, each held out from training. The median "
         f"{words} is {constant[f'median_{column}']:.{max(1, median.digits)}f} for the constant and "
-        f"{quoted(median)} for {task.model} with all features, to the digits that survive "
-        f"{plural(median.seeds, 'seed')}."
+        f"{quoted(median)} for {model_name(task.model)} with all features, to the digits "
+        f"that survive {plural(median.seeds, 'seed')}."
     )
     if constant["repeated"]:
         percent = amount(100 * (constant["noise_floor"] - 1))
@@ -146,21 +164,26 @@ def ladder_caption(
         caption += " No scored row has a repeat, so the noise floor is unknown."
     for test in where(_ladder_tests(comparisons), rung="full").itertuples():
         if test.baseline_model == "constant":
-            caption += " " + conclusion(test, "That model", "the constant", task.applications)
+            caption += " " + conclusion(
+                test, "That model", "the constant", task.applications, _margin(task)
+            )
         elif test.baseline_rung == "axes":
-            caption += " " + conclusion(test, "Measuring", "the axes alone", task.applications)
+            caption += " " + conclusion(
+                test, "Measuring", "the axes alone", task.applications, _margin(task)
+            )
     return caption + _caveats(task)
 
 
 def curve_caption(
     dataset: str, task: Any, curve: pd.DataFrame, tests: pd.DataFrame, precision: pd.DataFrame
 ) -> str:
-    title = CURVES.format(task.task, dataset)
+    title = _title(CURVES, dataset, task)
     if task.status != "done":
         return f"{title}. {SKIPPED.format(task.note)}"
     caption = (
-        f"{title}. Median {_measure(task)[1]} of {task.model} on held-out applications; bands "
-        f"and ranges span {plural(curve['draws'].max(), 'random draw')} of the training set."
+        f"{title}. Median {_measure(task)[1]} of {model_name(task.model)} on held-out "
+        "applications; bands and ranges span "
+        f"{plural(curve['draws'].max(), 'random draw')} of the training set."
     )
     median = first_row(precision, statistic="median")
     for test in by_application(tests).itertuples():
@@ -169,5 +192,5 @@ def curve_caption(
         errors = span(thinnest["low"], thinnest["high"], max(1, median.digits))
         subject = f"Training on {whole} ({quoted(median)})"
         baseline = f"{part.format(thinnest['level'])} ({errors})"
-        caption += " " + conclusion(test, subject, baseline, task.applications)
+        caption += " " + conclusion(test, subject, baseline, task.applications, _margin(task))
     return caption + _caveats(task)
