@@ -3,6 +3,11 @@
 from headroom.io.paths import PUBLISHED
 
 
+def existing(files):
+    """A placeholder is not published, and the step tells it from a file that should be."""
+    return [file for file in files if Path(file).exists()]
+
+
 rule provenance:
     """The digests of the inputs, the versions and the merged config."""
     input:
@@ -28,7 +33,7 @@ rule verify_one:
     """Rebuild one table or figure, and compare it with the published one."""
     input:
         rebuilt="results/{dataset}/{file}",
-        published=find.published_version,
+        published=lambda wildcards: existing([find.published_version(wildcards)]),
         code=code_of("verify_one"),
     output:
         report="results/{dataset}/{file}.verified",
@@ -39,6 +44,8 @@ rule verify_one:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        settings=lambda wildcards: {"published": find.published_version(wildcards)},
     script:
         "../scripts/verify_one.py"
 
@@ -47,7 +54,8 @@ rule verify_dataset:
     """Compare everything that is published of one data set."""
     input:
         rebuilt=find.snapshot("results"),
-        published=find.snapshot(PUBLISHED),
+        published=lambda wildcards: existing(find.snapshot(PUBLISHED)(wildcards)),
+        statuses=find.figures("results/{dataset}/work/figures/{figure}.json"),
         code=code_of("verify_dataset"),
     output:
         report="results/{dataset}/verified",
@@ -60,10 +68,31 @@ rule verify_dataset:
         "../scripts/verify_dataset.py"
 
 
+rule verify_paper:
+    """Compare the paper's rows of the public study's data sets; for the whole study, its figures too."""
+    input:
+        rebuilt=rules.paper.input,
+        published=sorted(PUBLISHED.glob("paper/*.csv"))
+        + sorted(PUBLISHED.glob("paper/plots/*.png")),
+        code=code_of("verify_paper"),
+    output:
+        report="results/paper/paper.verified",
+    log:
+        "results/paper/logs/verify_paper.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings={"datasets": study.listed},
+    script:
+        "../scripts/verify_paper.py"
+
+
 rule verify:
     """Rebuild and compare the published results of the data sets in the config."""
     input:
         expand("results/{dataset}/verified", dataset=study.listed),
+        "results/paper/paper.verified",
 
 
 rule publish_dataset:
@@ -71,6 +100,7 @@ rule publish_dataset:
     input:
         files=find.snapshot("results"),
         captions="results/{dataset}/figures/captions.md",
+        statuses=find.figures("results/{dataset}/work/figures/{figure}.json"),
         code=code_of("publish_dataset"),
     output:
         done=temp("results/{dataset}/work/published"),
@@ -83,7 +113,26 @@ rule publish_dataset:
         "../scripts/publish_dataset.py"
 
 
+rule publish_paper:
+    """Replace the published paper, if the config is the whole study."""
+    input:
+        files=rules.paper.input,
+        code=code_of("publish_paper"),
+    output:
+        done=temp("results/paper/work/paper-published"),
+    log:
+        "results/paper/logs/publish_paper.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings={"datasets": study.listed},
+    script:
+        "../scripts/publish_paper.py"
+
+
 rule publish:
     """Copy the small tables and figures of the data sets in the config to results/published/."""
     input:
         expand("results/{dataset}/work/published", dataset=study.listed),
+        "results/paper/work/paper-published",

@@ -1,19 +1,16 @@
-import shutil
 from pathlib import Path
 
 from headroom.io.paths import PUBLISHED
 from headroom.runner.step import Step, running
+from headroom.snapshot.publish import publish_dataset
 
 
-def publish_dataset(step: Step) -> None:
-    shutil.rmtree(PUBLISHED / step.wildcards.dataset, ignore_errors=True)
-    for file in (*step.input.files, step.input.captions):
-        copy = PUBLISHED / Path(file).relative_to("results")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+def publish(step: Step) -> None:
+    name, files = step.wildcards.dataset, (*step.input.files, step.input.captions)
+    publish_dataset(files, Path("results", name), PUBLISHED / name)
     Path(step.output.done).touch()
 
 
 if __name__ == "__main__":
     with running(globals()) as step:
-        publish_dataset(step)
+        publish(step)

@@ -1,12 +1,14 @@
 from pathlib import Path
 
 from headroom.io.files import write_text
+from headroom.io.paths import PUBLISHED
 from headroom.runner.step import Step, running
-from headroom.snapshot.verify import verify
+from headroom.snapshot.publish import verify_file
 
 
 def verify_dataset(step: Step) -> None:
-    findings = map(verify, map(Path, step.input.rebuilt), map(Path, step.input.published))
+    files = map(Path, step.input.rebuilt)
+    findings = (verify_file(file, PUBLISHED / file.relative_to("results")) for file in files)
     write_text("".join(f"{finding}\n" for finding in findings), step.output.report)
 
 

@@ -51,7 +51,7 @@ def table_differences(rebuilt: pd.DataFrame, published: pd.DataFrame) -> list[st
             finite = np.where(np.isfinite(old), old, np.nan)
             same |= np.abs(new - finite) <= _tolerance(published, name)
         for row in np.flatnonzero(~same & ~(pd.isna(new) & pd.isna(old))):
-            found.append(f"{name} in line {row + 2} is {new[row]}, not {old[row]}")
+            found.append(f"{name} in line {published.index[row] + 2} is {new[row]}, not {old[row]}")
     return found
 
 
@@ -73,10 +73,15 @@ def verify(rebuilt: Path, published: Path, task: str | None = None) -> str:
         if task is not None and rebuilt.name == "comparisons.csv":
             expected = expected[~expected["family"].astype("str").str.startswith(LATER_FAMILIES)]
         found = table_differences(read_result(rebuilt), expected)
+    return agreement(str(rebuilt), published, found)
+
+
+def agreement(rebuilt: str, published: Path, found: list[str]) -> str:
+    """Raises if any difference was found."""
     if found:
         more = f"; and {len(found) - 5} more" if len(found) > 5 else ""
         raise InputError(
-            str(rebuilt),
+            rebuilt,
             f"differs from {published}: {'; '.join(found[:5])}{more}",
             "If the code or config was changed on purpose, run the target `publish`",
         )
