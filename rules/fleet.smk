@@ -174,7 +174,8 @@ rule monthly_page:
         runtime=needs.minutes(10, 0.05),
     params:
         settings=find.settings(
-            "name", "synthetic", "timezone", "qos", "waste", "capacity", "energy", "monthly"
+            *("name", "description", "synthetic", "timezone", "qos"),
+            *("waste", "capacity", "energy", "monthly"),
         ),
     script:
         "../scripts/monthly_page.py"

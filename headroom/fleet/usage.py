@@ -79,14 +79,15 @@ def _priced(totals: pd.DataFrame, energy: Energy) -> dict[str, object]:
     }
 
 
-def _sizes(capacity: Capacity, by: str, clusters: set[str]) -> dict[str, Size]:
+def _sizes(capacity: Capacity, by: str, hours: pd.DataFrame) -> dict[str, Size]:
+    """`hours` are each cluster's. The site's size is their sum if all that have hours give one."""
     if by != "all":
         return capacity.parts.get(by, {})
     whole = {}
-    for part in LIMITS:
-        each = [getattr(size, part) or 0 for size in capacity.clusters.values()]
-        listed = clusters <= set(capacity.clusters) and sum(each) > 0
-        whole[part] = getattr(capacity, part) or (sum(each) if listed else None)
+    for part, kind in LIMITS.items():
+        clusters = hours.index[hours[f"{kind}_hours"] > 0]
+        each = [getattr(capacity.clusters.get(name, Size()), part) for name in clusters]
+        whole[part] = getattr(capacity, part) or (sum(each) if each and all(each) else None)
     return {"all": Size(**whole)} if any(whole.values()) else {}
 
 
@@ -111,7 +112,7 @@ class Usage:
             wait=_waits(jobs), unknown=jobs["gpu_hours"].isna() & (jobs["elapsed_s"] != 0)
         )
         self._coverage = Coverage(jobs, fleet.zone)
-        hours = jobs[["gpu_hours", "core_hours"]].groupby(cluster_names(jobs)).sum()
+        hours = self._hours = jobs[["gpu_hours", "core_hours"]].groupby(cluster_names(jobs)).sum()
         main = [self._coverage.main_clusters(each) for _, each in hours.items() if each.sum() > 0]
         self._main = sorted({name for some in main for name in some} or self._coverage.main)
 
@@ -161,7 +162,7 @@ class Usage:
         rows = rows.sort_index().assign(
             by=by, gpu_capacity_share=np.nan, core_capacity_share=np.nan
         )
-        for name, size in _sizes(self._fleet.capacity, by, set(cluster_names(self._jobs))).items():
+        for name, size in _sizes(self._fleet.capacity, by, self._hours).items():
             shares = self._capacity_shares(names == name, self._clusters(by, name), size)
             own = rows["name"] == name
             rows.loc[own, shares.columns] = shares.reindex(rows["period"][own]).to_numpy()

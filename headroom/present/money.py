@@ -19,4 +19,5 @@ def money(value: float, currency: str) -> str:
 
 def price(value: float, currency: str) -> str:
     """A setting, with all its digits."""
-    return _named(f"{value:,.12g}", currency)
+    digits = f"{value:,.12g}"
+    return _named(digits + "0" * (digits[-2:-1] == "."), currency)

@@ -13,6 +13,7 @@ from headroom.fleet.usage import Usage
 from headroom.io.errors import InputError
 from headroom.io.tables import conformed
 from headroom.schema.tables.usage import BY, USAGE
+from headroom.settings.usage import Capacity
 
 HOUR, DAY = 3600, 86400
 APRIL = 30 * DAY  # From MIDNIGHT.
@@ -118,13 +119,16 @@ def test_capacity_cost_and_carbon_and_a_cluster_without_gpus_that_stops_early(tm
     jobs += [job("long", -DAY, DAY, "n2", cluster="a", cpus=4, submit=MIDNIGHT - DAY)]
     capacity = {"clusters": {"a": {"gpus": 5, "cores": 10}, "b": {"cores": 20}}}
     energy = {"pue": 1.5, "price_per_kwh": 0.25, "currency": "EUR", "carbon_g_per_kwh": 500}
-    rows = usage_of(fleet(tmp_path, jobs, capacity=capacity, energy=energy)).set_index("name")
+    made = fleet(tmp_path, jobs, capacity=capacity, energy=energy)
+    rows = usage_of(made).set_index("name")
     shares = rows.loc[
         ["a", "b", "all"], ["days_covered", "gpu_capacity_share", "core_capacity_share"]
     ]
     np.testing.assert_allclose(shares, [[4, 0.25, 0.5], [2, np.nan, 0.4], [2, 0.3, 14 / 30]])
     priced = ["energy_kwh", "energy_coverage", "facility_energy_kwh", "energy_cost", "carbon_kg"]
     assert rows.loc["all", priced].tolist() == pytest.approx([24, 2 / 3, 36, 9, 18])
+    made.settings = made.settings.replace(capacity=Capacity(clusters={"a": {"cores": 9}, "b": {}}))
+    assert whole_site(made)["core_capacity_share"].isna().all()
 
 
 @pytest.mark.parametrize(

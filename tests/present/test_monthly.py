@@ -10,7 +10,7 @@ from support import MIDNIGHT, fleet, job
 from headroom.fleet.usage import Usage
 from headroom.io.errors import InputError
 from headroom.io.tables import read_table, write_table
-from headroom.present.money import money
+from headroom.present.money import money, price
 from headroom.present.monthly.page import monthly_page
 from headroom.schema.tables.roofline import ADVICE
 from headroom.schema.tables.usage import USAGE
@@ -106,12 +106,12 @@ def test_a_partial_month_says_so_and_is_compared_with_none(tmp_path, site):
         page_of(tmp_path, site, monthly=Monthly(month="2025-03"))
 
 
-def test_a_total_is_not_compared_when_much_less_was_measured_before(tmp_path, site):
+def test_a_change_says_so_when_much_less_was_measured_before(tmp_path, site):
     early = site.jobs["start"] < pd.Timestamp("2026-02-15", tz="UTC")
     jobs = site.jobs.assign(energy_kwh=site.jobs["energy_kwh"].mask(early))
     jobs["energy_coverage"] = jobs["energy_coverage"].mask(early, 0)
     text = text_of(page_of(tmp_path, type(site)(jobs=jobs, settings=site.settings)))
-    assert "not compared: 50% measured in February, 100% now" in text
+    assert "+343% on February, but 50% was measured then, 100% now" in text
 
 
 def test_savings_are_those_of_the_month_by_account(tmp_path):
@@ -149,6 +149,7 @@ def test_a_site_with_less_data_still_gets_its_page(tmp_path, record, said, unsai
 
 
 def test_money_always_says_what_it_is_in():
+    assert [price(value, "$") for value in (0.2, 0.125, 1100)] == ["$0.20", "$0.125", "$1,100"]
     assert [money(1250.4, "$"), money(3.5, "CHF"), money(0.001, "€"), money(7, "")] == [
         *("$1,250", "CHF 3.50", "under €0.01", "7.00 currency units")
     ]

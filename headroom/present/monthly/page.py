@@ -52,6 +52,7 @@ def monthly_page(
         navigation=Navigation(f"{fleet.name}/monthly.html", "fleet"),
         doubts=[*of_jobs(own), *doubts],
         name=fleet.name,
+        description=fleet.description or "",
         scope=_scope(month, fleet),
         notes=list(summary.notes(month, fleet)),
         opening=summary.opening(month.total, fleet),

@@ -13,7 +13,7 @@ from headroom.present.wording import METRIC_NAMES, amount, covered_days, listed,
 from headroom.schema.words import plural
 from headroom.settings.dataset import Fleet
 
-# The change of a measured total says little once the measured share has moved by more than this.
+# The change of a measured total misleads if the measured share has moved by more than this.
 SAME_COVERAGE = 0.05
 
 
@@ -106,10 +106,9 @@ def _tile(month: Month, label: str, column: str, *details: str, text: str = "") 
     if before and (moved := change(cell.value, before.total[column])) != DASH:
         name = month_name(str(before.period)).split()[0]
         now, then = _covered(total, column), _covered(before.total, column)
+        lines.append(f"none in {name}" if moved == "new" else f"{moved} on {name}")
         if abs(now - then) > SAME_COVERAGE:
-            lines.append(f"not compared: {percent(then)} measured in {name}, {percent(now)} now")
-        else:
-            lines.append(f"none in {name}" if moved == "new" else f"{moved} on {name}")
+            lines[-1] += f", but {percent(then)} was measured then, {percent(now)} now"
     return Tile(label, cell._replace(text=text or cell.text), lines)
 
 
@@ -205,9 +204,9 @@ def _capacity_notes(month: Month, fleet: Fleet) -> Iterator[str]:
 def notes(month: Month, fleet: Fleet) -> Iterator[str]:
     """What a reader must know before the numbers."""
     total, undated = month.total, Month(month.usage, None).total
-    if month.period is None:
+    if month.period is None and undated["jobs"] > 0:
         yield "No job has a date, so this page shows all jobs and no month."
-    elif not month.is_whole:
+    if month.period and not month.is_whole:
         yield (
             f"This month is partial: the records cover {covered_days(total['days_covered'])} of "
             f"its {month.days} days. Its totals cannot be compared with a whole month's."

@@ -104,6 +104,11 @@ def owners(month: Month, shown: list[Column]) -> Iterator[Owners]:
         yield Owners(by, heading, [(row["name"], [c.cell(row) for c in shown]) for row in lines])
 
 
+def _saved(hours: float, unit: str) -> str:
+    text = f"{amount(hours)} {SAVED_UNITS[unit]}"
+    return text.replace("hours", "hour") if amount(hours) == "1" else text
+
+
 def savings(advice: pd.DataFrame, jobs: pd.DataFrame) -> list[Saving]:
     """The advice for each account, by each job's `part` in the month. GPU-hours come first."""
     own = jobs[["account", "part"]].assign(row=job_names(jobs))
@@ -114,7 +119,7 @@ def savings(advice: pd.DataFrame, jobs: pd.DataFrame) -> list[Saving]:
     groups = found[found["hours"] > 0].groupby(["order", "title", "account"], as_index=False)
     table = groups.agg(hours=("hours", "sum"), jobs=("row", "size"), unit=("unit", "first"))
     return [
-        Saving(row.title, row.account, row.jobs, f"{amount(row.hours)} {SAVED_UNITS[row.unit]}")
+        Saving(row.title, row.account, row.jobs, _saved(row.hours, row.unit))
         for row in table.sort_values(["order", "hours"], ascending=[True, False])
         .head(SAVINGS)
         .itertuples()
