@@ -8,7 +8,7 @@ report: str(PACKAGE / "present" / "report" / "workflow.rst")
 
 
 rule report_page:
-    """Findings, figures, tables, audit, limits and provenance in one file."""
+    """Summary, findings, figures, tables, audit, limits and provenance in one file."""
     input:
         results=lambda wildcards: report_inputs(study[wildcards.dataset]),
         statuses=find.figures("results/{dataset}/work/figures/{figure}.json"),
@@ -30,7 +30,7 @@ rule report_page:
 
 
 rule index_page:
-    """The reports of the data sets in the config, each with its leading findings."""
+    """The reports of the data sets in the config, each with its summary."""
     input:
         reports=lambda wildcards: linked_pages(study),
         summaries=expand("results/{dataset}/work/report.json", dataset=study.listed),

@@ -7,6 +7,7 @@ from snakemake.io import report
 from snakemake.sourcecache import LocalSourceFile
 
 from headroom.io.paths import INSTALLED, ROOT
+from headroom.present.pages.links import OWN_PAGES
 from headroom.present.report.command import invocation
 from headroom.schema.tables import tables_of
 from headroom.settings import outputs
@@ -40,8 +41,13 @@ def report_inputs(dataset: Dataset) -> list[str]:
 def linked_pages(study: Study) -> list[str]:
     """Every page that the index links."""
     listed = study.config.datasets
-    dashboards = [f"results/{d.name}/dashboard.html" for d in listed if d.kind == "fleet"]
-    return [*(_captioned(dataset, "report.html", "Report") for dataset in listed), *dashboards]
+    others = (
+        f"results/{dataset.name}/{page}"
+        for dataset in listed
+        for page in OWN_PAGES[dataset.kind]
+        if page != "report.html"
+    )
+    return [*(_captioned(dataset, "report.html", "Report") for dataset in listed), *others]
 
 
 def this_invocation(workflow: Any) -> list[str]:

@@ -16,13 +16,12 @@ from headroom.io.files import write_json
 from headroom.learn import scores
 from headroom.present.figures.figure import no_job_has, save
 from headroom.present.report import comparisons, exhibits, findings, waste
-from headroom.present.report.finding import Finding, Strength, ranked
+from headroom.present.report.finding import Finding, Source, Strength, ranked
 from headroom.present.report.fleet import scope
 from headroom.present.report.results import Results
 from headroom.present.wording import amount
 from headroom.schema.table import CAMPAIGN, Table, number, text
 from headroom.schema.tables import all_tables
-from headroom.schema.tables.tasks import TASKS
 from headroom.settings.config import dataset_settings
 from headroom.snapshot.provenance import provenance
 from headroom.stats import hodges_lehmann
@@ -30,7 +29,7 @@ from headroom.stats import hodges_lehmann
 
 @pytest.fixture(autouse=True, scope="module")
 def no_bootstrap():
-    """The intervals are slow, and in no sentence."""
+    """The intervals by row are slow, and in no sentence."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hodges_lehmann, "interval", lambda *_: (0, 0))
         yield
@@ -54,6 +53,7 @@ def ledger(folder, jobs, samples=(), **more):
         "waste": accounts.table("week"),
         "waste_by_day": accounts.table("day"),
         "waste_by_user": accounts.by_owner("user"),
+        "waste_by_cluster": accounts.by_owner("cluster"),
         "sensitivity": sensitivity.summary(flags, made.jobs, rule),
         "notices": pd.DataFrame(columns=["user", "status"]),
         "idle": summaries.idle(made.jobs, rule),
@@ -74,9 +74,9 @@ def test_waste_is_told_of_the_measured_time_and_each_job_counts_once(tmp_path):
     jobs = [held(1, 400, 0.05), held(2, 100, 0.5), held(3, 20, None)]
     used, critical, users = waste.findings(ledger(tmp_path, jobs))
     assert used.sentence.endswith("used 14% of the measured GPU time: 70 of 500 GPU-hours.")
-    assert (used.strength, used.rests_on) == (Strength.COUNTED, "rests on 96% of GPU-hours")
+    assert (used.strength, used.rests_on) == (Strength.COUNTED, "Rests on 96% of GPU-hours")
     assert critical.sentence.endswith("is 40 GPU-hours, or 8.0% of the measured time.")
-    assert "160 RGU-hours, which cost 20 " in critical.evidence[0]
+    assert "160 RGU-hours, which cost $20.09 at $1,100 " in critical.evidence[0]
     assert "380 GPU-hours unused" in critical.evidence[1]
     assert users.sentence == "1 of 3 users accounts for 100% of the critical waste."
 
@@ -137,7 +137,7 @@ def test_a_table_that_the_catalogue_lacks_is_shown_under_its_name(tmp_path, monk
     monkeypatch.setitem(all_tables(), declared.name, declared)
     empty = {name: pd.DataFrame() for name in all_tables()}
     new = {"new_things": pd.DataFrame({"x": [0.123456, np.nan], "y": "a"})}
-    table = exhibits.tables(stored(tmp_path, None, empty | new))[-1]
+    table = exhibits.tables(stored(tmp_path, None, empty | new), {})[-1]
     assert (table.title, table.caption, table.extent) == ("New things", "A thing.", "")
     assert table.rows == [["0.1235", "a"], ["", "a"]]
 
@@ -171,7 +171,7 @@ def test_a_pseudonymised_fleet_has_its_typed_settings(tmp_path):
     assert results.tasks == dataset.tasks
 
 
-def task(name, errors, model="random_forest", circular=False, digits=2):
+def task(name, errors, model="random_forest", circular=False, digits=2, **about):
     """A task's tables, with the real tests. The constant's error is 1.5 on every application."""
     methods = {"constant": np.full(len(errors), 1.5), "random_forest": errors, model: errors}
     predictions = pd.concat(
@@ -180,9 +180,9 @@ def task(name, errors, model="random_forest", circular=False, digits=2):
     ).assign(task=name, rung="full", actual=1.0, predicted=lambda rows: rows["error"])
     labels = {"task": name, "model": "random_forest"}
     precision = {"statistic": ["median", "p90"], "value": np.quantile(errors, [0.5, 0.9])}
-    about = {"status": "done", "is_share": False, "circular": circular}
+    about = {"status": "done", "is_share": False, "circular": circular, "margin": 0.01} | about
     return {
-        "tasks": pd.DataFrame([labels | about]).reindex(columns=TASKS.names),
+        "tasks": pd.DataFrame([{"title": name.title()} | labels | about]),
         "accuracy": scores.accuracy(predictions, False),
         "comparisons": scores.comparisons(predictions, "random_forest", 0).query(
             "statistic == 'median' and family != 'rungs_vs_rungs'"
@@ -204,39 +204,50 @@ def test_each_verdict_has_its_words_and_its_place(tmp_path):
         task("own-cycles", [1.1] * 20, circular=True),
         task("wins", [1.2345] * 7),
         task("loses", [1.9] * 12),
+        task("same", [1.499, 1.502] * 5, role="confirmation"),
     )
     assert [(each.strength.name, each.sentence, *each.marks) for each in found] == [
-        ("SHOWN", "In the task loses, the random forest does worse than the constant."),
-        ("SHOWN", "In the task wins, the random forest beats the constant."),
-        ("SUGGESTED", "In the task own-cycles, the random forest beats the constant.", "circular"),
+        ("SHOWN", "In the task “Loses”, the random forest does worse than the constant."),
+        ("SHOWN", "In the task “Wins”, the random forest beats the constant."),
+        (
+            "SUGGESTED",
+            "In the task “Own-Cycles”, the random forest beats the constant.",
+            "circular",
+        ),
+        (
+            "EQUIVALENT",
+            "In the confirmation task “Same”, the random forest shows no practical difference "
+            "from the constant.",
+        ),
         (
             "NOT_SHOWN",
-            "In the task mixed, the random forest is not shown to be better or worse than the "
+            "In the task “Mixed”, the random forest is not shown to be better or worse than the "
             "constant.",
         ),
-        ("UNKNOWN", "In the task few, the random forest cannot be tested against the constant."),
+        ("UNKNOWN", "In the task “Few”, the random forest cannot be tested against the constant."),
     ]
     # Seven wins of seven: p = 2 / 2**7.
     assert found[1].evidence == (
-        "Median error factor 1.23 against 1.50; better for 7 applications and worse for 0 "
-        "(Holm p = 0.016).",
+        "Median error factor 1.23 against 1.50; change of error -0.27, 95% interval -0.27 to "
+        "-0.27; better for 7 applications and worse for 0 (Holm p = 0.016).",
     )
-    assert "Holm" not in " ".join(found[4].evidence)
+    assert "95% interval -0.10 to +0.10" in found[4].evidence[0]
+    assert "Holm" not in " ".join(found[5].evidence)
 
 
 def test_tasks_with_one_answer_share_a_finding_as_strong_as_the_weakest(tmp_path):
     planned, exploratory = told(
         tmp_path, task("a", [1.2345] * 7, "ridge", digits=1), task("b", [1.1] * 12, "ridge")
     )
-    assert planned.sentence == "In the tasks a and b, the random forest beats the constant."
+    assert planned.sentence == "In the tasks “A” and “B”, the random forest beats the constant."
     assert planned.p == pytest.approx(2 / 2**7)
-    assert planned.evidence[0].startswith("a: median error factor 1.2 against 1.5;")
+    assert planned.evidence[0].startswith("A: median error factor 1.2 against 1.5;")
     assert (exploratory.strength, exploratory.marks) == (Strength.SUGGESTED, ("exploratory",))
 
 
 @given(st.lists(st.tuples(st.sampled_from(Strength), st.floats(0, 1))))
 def test_no_p_lifts_a_finding_over_a_stronger_kind(pairs):
-    found = ranked(Finding(strength, "", (), "", p=p) for strength, p in pairs)
+    found = ranked(Finding(strength, "", (), Source(""), p=p) for strength, p in pairs)
     places = [list(Strength).index(each.strength) for each in found]
     assert (len(found), places) == (len(pairs), sorted(places))
 

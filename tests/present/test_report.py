@@ -17,12 +17,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbclient import NotebookClient
 from PIL import Image
+from reports import check_links, check_page, opened, summary_of
 from support import MIDNIGHT, ROOT, job, snakemake
 
 from headroom.explore import fleet_figures, load
 from headroom.io.errors import InputError
 from headroom.present.figures.figure import STYLE
-from headroom.present.pages.render import SHARED
 from headroom.present.report import exhibits
 from headroom.present.report.command import command, invocation, without_names
 from headroom.schema.reasons.gaps import Analysis
@@ -74,29 +74,6 @@ def site(tmp_path_factory):
     return folder, run
 
 
-def opened(browser, file, faults, **options):
-    page = browser.new_page(**options)
-    own = (file.resolve().as_uri(), "data:")
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
-    page.goto(own[0])
-    return page
-
-
-def check_page(page):
-    """Nothing is broken, and only tables and figures are wider than a phone."""
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    for link in page.eval_on_selector_all("a[href]", "all => all.map(a => a.getAttribute('href'))"):
-        if link.startswith("#"):
-            assert page.locator(f"[id='{link[1:]}']").count() == 1, link
-    assert page.locator("script").all_text_contents() == [(SHARED / "alone.js").read_text()]
-    assert not re.search(r"\b(nan|None|inf)\b", page.inner_text("main > :first-child"))
-
-
 @pytest.mark.workflow
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 def test_pages_open_with_no_error_and_no_request_and_names_stay_text(site, bundled):
@@ -115,8 +92,8 @@ def test_pages_open_with_no_error_and_no_request_and_names_stay_text(site, bundl
             assert " ".join(NAMES) in page.inner_text("body")
             assert "Synthetic" not in page.inner_text("body")
         assert set(NAMES) <= set(report.locator("#table-jobs td").all_inner_texts())
-        assert "DCGM_FI_DEV_GPU_UTIL" in report.inner_text("#figure-imbalance-temporal")
-        assert report.locator("#figure-imbalance-temporal img").count() == 0
+        assert "DCGM_FI_DEV_GPU_UTIL" in report.inner_text("li:has(#figure-imbalance-temporal)")
+        assert report.locator("figure#figure-imbalance-temporal").count() == 0
         assert (site[0] / "results" / index.locator("h2 a").get_attribute("href")).is_file()
     assert faults == []
 
@@ -164,14 +141,38 @@ def test_the_printed_command_rebuilds_the_file(site):
 def test_a_report_has_every_table_and_figure_in_order_and_fits_an_email(bundled, name):
     results = load(bundled / "results" / name)
     page = (results.folder / "report.html").read_text()
-    sections = ["findings", "figures", "tables", "audit", "limits", "provenance"]
-    assert re.findall(r'<section id="(\w+)"', page) == sections
+    sections = ["summary", "findings", "figures", "tables", "audit", "limits", "provenance"]
+    assert re.findall(r'<section id="(?!absent)(\w+)"', page) == sections
     files = [f"tables/{table}.csv" for table in results.tables]
     for file in files + [f"figures/{figure}.png" for figure in results.figures]:
         assert f"./run results/{name}/{file} --directory" in page
     assert len(page) < 5e6
     assert re.search(r"Rows of the input files: [1-9]", page)
     assert f'href="{name}/report.html"' in (bundled / "results/index.html").read_text()
+
+
+@pytest.mark.workflow
+def test_every_link_of_a_run_leads_to_its_target_and_the_pages_link_each_other(site, bundled):
+    pages = [bundled / "results/index.html", *bundled.glob("results/*/report.html")]
+    for page in (*pages, site[0] / "results/index.html", site[0] / "results/site/report.html"):
+        check_links(page)
+    own = {"report.html", "dashboard.html", "monthly.html"}
+    for name in own:
+        text = (bundled / "results/sample-fleet" / name).read_text()
+        assert {"../index.html", *own} - {name} <= set(re.findall(r'href="([^"]*)"', text))
+    # That run was not asked for the paper.
+    assert 'href="../paper' not in (site[0] / "results/site/report.html").read_text()
+
+
+@pytest.mark.workflow
+def test_the_bundled_reports_open_with_their_main_results(bundled):
+    measured, fleet = (
+        summary_of(bundled / "results" / name / "report.html")
+        for name in ("measured", "sample-fleet")
+    )
+    assert "“cache” measurements is not shown to be better or worse than stopping at" in measured
+    hours = load(bundled / "results/sample-fleet")["jobs"]["recoverable_gpu_hours"].sum()
+    assert re.search(r"\d[\d,]* \S+ \w+ \w+", fleet)[0] == f"{hours:,.0f} GPU-hours are recoverable"
 
 
 @pytest.mark.workflow

@@ -6,6 +6,7 @@
 # known           A column that is empty throughout when the table has rows but no data
 # empty           What to say of a table with no row
 # rows, columns   A query and the columns to show; `which` puts the query and the order in words
+#                 Rows that a finding cites are always shown
 # largest         The column to sort by, falling
 # whole           Show up to 60 rows, and not only the head
 
@@ -33,8 +34,16 @@ tables:
     rows: basis == 'execution'
     which: by execution time
     columns: &ledger
-      [period, days_covered, partial, jobs, allocated_gpu_hours, used_gpu_hours, acceptable_idle_gpu_hours,
-       critical_waste_gpu_hours, no_data_gpu_hours, allocated_rgu_hours, critical_waste_cost]
+      [period, days_covered, partial, jobs, allocated_gpu_hours, recoverable_gpu_hours, used_gpu_hours,
+       acceptable_idle_gpu_hours, critical_waste_gpu_hours, no_data_gpu_hours, allocated_rgu_hours, critical_waste_cost]
+    whole: true
+  usage:
+    title: Usage by month
+    rows: by == 'all'
+    which: of all jobs
+    columns:
+      [period, days_covered, partial, jobs, core_hours, used_core_hours, gpu_hours, recoverable_gpu_hours,
+       failed_gpu_hours, median_wait_s, energy_kwh]
     whole: true
   waste_by_user: &owner
     title: Waste by user
@@ -42,12 +51,20 @@ tables:
     largest: [critical_waste_gpu_hours, allocated_gpu_hours]
     which: for the whole span, most critical waste first
     columns:
-      [cluster, account, user, jobs, allocated_gpu_hours, used_gpu_hours, acceptable_idle_gpu_hours,
-       critical_waste_gpu_hours, no_data_gpu_hours, allocated_rgu_hours, critical_waste_cost]
+      [cluster, account, user, jobs, allocated_gpu_hours, recoverable_gpu_hours, used_gpu_hours,
+       acceptable_idle_gpu_hours, critical_waste_gpu_hours, no_data_gpu_hours, allocated_rgu_hours, critical_waste_cost]
     needs: [BY_USER]
     known: user
   waste_by_account: {<<: *owner, title: Waste by account, needs: [BY_ACCOUNT], known: account}
-  waste_by_cluster: {<<: *owner, title: Waste by cluster, needs: [BY_CLUSTER], known: cluster}
+  waste_by_cluster:
+    <<: *owner
+    title: Totals by cluster
+    columns:
+      [cluster, jobs, allocated_gpu_hours, recoverable_gpu_hours, never_used_gpu_hours, idle_stretch_gpu_hours,
+       recoverable_coverage, used_gpu_hours, acceptable_idle_gpu_hours, critical_waste_gpu_hours, no_data_gpu_hours,
+       unused_below_threshold_gpu_hours, critical_waste_rgu_hours, critical_waste_cost, energy_kwh]
+    needs: [BY_CLUSTER]
+    known: cluster
   waste_by_month: &period
     title: Waste by month
     rows: basis == 'execution'
@@ -85,7 +102,7 @@ tables:
     title: Imbalance against shuffled GPUs
     rows: unit == 'application'
     which: by application
-    columns: [metric, rung, jobs, observed_gap, shuffled_gap, n, p_holm, finding]
+    columns: [metric, rung, jobs, observed_gap, shuffled_gap, n, hodges_lehmann, ci_low, ci_high, p_holm, finding]
     empty: No job has samples from several nodes with two or more GPUs each.
   imbalance_correlation:
     title: Correlations of imbalance
@@ -118,9 +135,14 @@ tables:
     title: Comparisons
     rows: unit == 'application' and statistic == 'median'
     which: that test the median by application
-    columns: [task, family, model, rung, baseline_model, baseline_rung, n, improved, hodges_lehmann, p_holm, verdict]
+    columns:
+      [task, model, rung, baseline_model, baseline_rung, statistic, verdict, hodges_lehmann, ci_low, ci_high, p_holm, n,
+       improved, family]
     empty: *none_ran
-  claims: {title: The ARCHER2 study's claims, whole: true}
+  claims:
+    title: The ARCHER2 study's claims
+    columns: [claim, task, circular, verdict, finding]
+    whole: true
   noise: {title: Noise between repeated runs}
   price:
     title: What each rung's measurements cost
@@ -178,7 +200,7 @@ tables:
     title: Tests of the classifiers
     rows: unit == 'application'
     which: by application
-    columns: [task, family, model, rung, baseline_model, n, improved, hodges_lehmann, p_holm, verdict]
+    columns: [task, family, model, rung, baseline_model, n, improved, hodges_lehmann, ci_low, ci_high, p_holm, verdict]
     empty: *no_classifier
   explanations:
     title: Which features the classifier relies on

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from headroom.present.report.comparisons import tally, tested
-from headroom.present.report.finding import Finding, Strength, unknown
+from headroom.present.report.finding import Finding, Source, Strength, cite, unknown
 from headroom.present.report.results import Results
 from headroom.present.rows import by_application, where
 from headroom.present.wording import NO_CAUSE, VERBS, amount, exact_percent, listed, percent
@@ -57,7 +57,8 @@ def _advice(results: Results) -> Iterator[Finding]:
         )
         if others:
             others.append(f"A {_noun(results)} can get several, so do not add them.")
-        yield Finding(Strength.SUGGESTED, f"The leading advice is {first}", others, "advice")
+        source = cite("advice_summary", rows)
+        yield Finding(Strength.SUGGESTED, f"The leading advice is {first}", others, source)
 
 
 def _machine(row: Any) -> str:
@@ -77,7 +78,7 @@ def _roofline(results: Results) -> Iterator[Finding]:
     table, noun = results["roofline_summary"], _noun(results)
     if table.empty:
         sentence = f"No {noun} can be placed on a roofline."
-        yield unknown(sentence, "roofline_summary", FOR_A_ROOF[results.kind])
+        yield unknown(sentence, Source("roofline_summary"), FOR_A_ROOF[results.kind])
         return
     share, unclear = results.diagnosis.efficient_at, table["unknown"].sum()
     sentence = (
@@ -86,7 +87,7 @@ def _roofline(results: Results) -> Iterator[Finding]:
         "to fall short"
     ) + (f"; for {unclear:,} the counters cannot tell." if unclear else ".")
     lines = [_machine(row) for row in table.itertuples()]
-    yield Finding(Strength.SUGGESTED, sentence, lines, "roofline_summary")
+    yield Finding(Strength.SUGGESTED, sentence, lines, cite("roofline_summary", table, "roofline"))
 
 
 def _classifier(results: Results) -> Iterator[Finding]:
@@ -103,15 +104,15 @@ def _classifier(results: Results) -> Iterator[Finding]:
         )
         line = (
             f"Balanced accuracy {accuracy['application']:.2f}, where a random split would have "
-            f"claimed {accuracy['random']:.2f}. In squared error, {tally(test)}."
+            f"claimed {accuracy['random']:.2f}. The test is of squared errors: {tally(test)}."
         )
-        yield tested(sentence, [test], [line], "classification", marks)
+        yield tested(sentence, [test], [line], "classification_tests", "classification", marks)
     for row in scores.dropna(subset="note").drop_duplicates(["device", "note"]).itertuples():
         fitted = where(scores, device=row.device)["balanced_accuracy"].notna().any()
         variant = f" {row.variant.replace('_', ' ')}" if fitted else ""
         runs = _runs_of(row.device, results)
         sentence = f"No classifier of efficient {runs} can be scored{variant}."
-        yield unknown(sentence, "classification", f"The reason: {row.note}.")
+        yield unknown(sentence, cite("classification", [row]), f"The reason: {row.note}.")
 
 
 def _main_features(results: Results) -> Iterator[Finding]:
@@ -122,13 +123,15 @@ def _main_features(results: Results) -> Iterator[Finding]:
     for device, rows in table.groupby("device", sort=False):
         above = rows["feature"][rows["above_floor"].astype(bool)]
         forest = f"the forest for {_runs_of(device, results)}"
-        sentence = f"By SHAP, no feature of {forest} matters more than noise."
+        sentence = f"By SHAP, no feature of {forest} is shown to matter more than noise."
         if len(above):
             sentence = f"By SHAP, {forest} relies most on {listed(above.head(3))}."
         line = f"Above the noise floor: {len(above)} of {plural(len(rows), 'feature')}. {NO_CAUSE}"
         if device not in set(tests["task"]):
             line += " That forest is not shown to beat guessing, so read little into it."
-        yield Finding(Strength.SUGGESTED, sentence, (line,), "explanations")
+        leading = rows.loc[above.index[:3]] if len(above) else rows.head(1)
+        source = cite("explanations", leading, "explanations")
+        yield Finding(Strength.SUGGESTED, sentence, (line,), source)
 
 
 def _cache(results: Results) -> Iterator[Finding]:
@@ -147,7 +150,8 @@ def _cache(results: Results) -> Iterator[Finding]:
             for kind in ("misses", "references")
             if rows[f"{kind}_rank"].isna().all()
         ]
-        yield Finding(Strength.SUGGESTED, sentence, (*absent, NO_CAUSE), "cache_claim", marks)
+        source = cite("cache_claim", rows, "explanations")
+        yield Finding(Strength.SUGGESTED, sentence, (*absent, NO_CAUSE), source, marks)
 
 
 def _explainers(results: Results) -> Iterator[Finding]:
@@ -163,7 +167,7 @@ def _explainers(results: Results) -> Iterator[Finding]:
             f"{EXPLAINERS[test.model]}, {CHECKS.get(test.family, test.family)}: {tally(test)}."
             for test in own
         ]
-        yield tested(sentence, own, lines, "faithfulness", ("method check",))
+        yield tested(sentence, own, lines, "faithfulness_tests", "explainers", ("method check",))
 
 
 SECTIONS = (_advice, _roofline, _classifier, _main_features, _cache, _explainers)

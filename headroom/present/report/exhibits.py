@@ -1,14 +1,16 @@
 """The figures and tables of a data set as the report shows them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
 from headroom.io.files import read_json, read_yaml
 from headroom.present.report.results import Results
+from headroom.present.report.tasks import titles
 from headroom.present.rows import where
 from headroom.present.typeset import cell_text
 from headroom.present.wording import SEE_GAPS, listed, sentence_case
@@ -48,6 +50,7 @@ class Exhibit:
     instead: str = ""
     columns: dict[str, bool] = field(default_factory=dict)  # Whether each holds numbers.
     rows: list[list[str]] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)  # Of those rows in the file, from 0.
     extent: str = ""
 
 
@@ -75,9 +78,9 @@ def _missing(results: Results, entry: Entry) -> tuple[list[str], str]:
 
 def figure(results: Results, name: str) -> Exhibit:
     entry = _entry("figures", name)
-    for kind in TASK_FIGURES:
-        if name.startswith(f"{kind}-"):
-            entry = Entry(f"{_entry('figures', kind).title}: {name.removeprefix(f'{kind}-')}")
+    for kind, task in product(TASK_FIGURES, results.tasks):
+        if name == f"{kind}-{task.name}":
+            entry = Entry(f"{_entry('figures', kind).title}: {titles(results)[task.name]}")
     caption = results.path(f"figures/{name}.txt").read_text(encoding="utf-8").strip()
     _, fix = _missing(results, entry)
     if instead := read_json(results.path(f"work/figures/{name}.json"))["why_empty"]:
@@ -105,28 +108,46 @@ def _chosen(whole: pd.DataFrame, entry: Entry) -> tuple[pd.DataFrame, str]:
     return rows.head(limit), f"{said} ({len(whole):,} in all)" if len(rows) < len(whole) else said
 
 
-def table(results: Results, name: str) -> Exhibit:
+def table(results: Results, name: str, cited: Collection[int] = ()) -> Exhibit:
+    """The `cited` rows are always among those shown."""
     entry, whole = _entry("tables", name), results[name].drop(columns="synthetic", errors="ignore")
     labels = (name, f"tables/{name}.csv", entry.title, all_tables()[name].description)
     missing, fix = _missing(results, entry)
-    if missing and (whole.empty or (entry.known and whole[entry.known].isna().all())):
+    unknown = entry.known and not cited and whole[entry.known].isna().all()
+    if missing and (whole.empty or unknown):
         return Exhibit(*labels, instead=f"The exports lack the data for {listed(missing)}. {fix}")
     if whole.empty:
         return Exhibit(*labels, instead=entry.empty)
     rows, extent = _chosen(whole, entry)
-    wanted = [column for column in entry.columns or whole if column in whole]
-    rows = rows[wanted].dropna(axis=1, how="all").iloc[:, :MAX_COLUMNS]
+    if further := sorted(set(cited) - set(rows.index)):
+        rows = whole.loc[[*rows.index, *further]]
+        extent += f", then {len(further):,} more that the findings cite"
+    rows = rows[[column for column in entry.columns or whole if column in whole]]
+    rows = rows.dropna(axis=1, how="all")
+    if not (entry.columns or cited):
+        rows = rows.iloc[:, :MAX_COLUMNS]
     if rows.shape[1] < whole.shape[1]:
         extent += f"{', and ' if extent else ''}{rows.shape[1]} of the {whole.shape[1]} columns"
     return Exhibit(
         *labels,
         columns={column: rows[column].dtype.kind in "iuf" for column in rows},
         rows=[list(map(_shortened, row)) for row in rows.itertuples(index=False)],
+        positions=list(rows.index),
         extent=f"Shown: {extent}." if extent else "",
     )
 
 
-def tables(results: Results) -> list[Exhibit]:
+def tables(results: Results, cited: Mapping[str, Collection[int]]) -> list[Exhibit]:
     """In the catalogue's order, and then those that it lacks."""
     names = [name for name in catalogue("tables") if name in results.tables]
-    return [table(results, name) for name in dict.fromkeys([*names, *results.tables])]
+    ordered = dict.fromkeys([*names, *results.tables])
+    return [table(results, name, cited.get(name, ())) for name in ordered]
+
+
+def by_reason(exhibits: Iterable[Exhibit]) -> dict[str, list[Exhibit]]:
+    """Those that have nothing to show."""
+    found: dict[str, list[Exhibit]] = {}
+    for exhibit in exhibits:
+        if exhibit.instead:
+            found.setdefault(exhibit.instead, []).append(exhibit)
+    return found

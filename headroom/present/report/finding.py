@@ -3,9 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
-from headroom.present.wording import listed, percent, sentence_case
+import pandas as pd
+
+from headroom.present.wording import percent, sentence_case
 from headroom.schema.metrics import FULL_COVERAGE
+
+# Of the rows behind a count, a finding links this many. Those of tests are all linked.
+MAX_CITED = 8
 
 
 class Strength(Enum):
@@ -26,9 +32,14 @@ class Strength(Enum):
         "Significant tests that are exploratory, use part of what they predict, or only check a "
         "method, smallest p first; then estimates with no test, and counts of part of the data.",
     )
+    EQUIVALENT = (
+        "Null results: no practical difference",
+        "The whole interval lies inside the task's margin.",
+    )
     NOT_SHOWN = (
-        "Null results",
-        "The test could have shown a difference and did not. That is no proof that there is none.",
+        "Null results: inconclusive",
+        "The test is not significant, which is no verdict. The interval says how large a "
+        "difference there may still be.",
     )
     UNKNOWN = ("Not known", "These data cannot tell. Each entry says what would.")
 
@@ -37,35 +48,48 @@ class Strength(Enum):
 
 
 @dataclass(frozen=True)
+class Source:
+    """A table, the positions in it of the rows that a sentence rests on, and their figure."""
+
+    table: str
+    rows: tuple[int, ...] = ()
+    figure: str = ""
+
+
+@dataclass(frozen=True)
 class Finding:
-    """One sentence, the numbers behind it, and the table that they come from."""
+    """One sentence, the numbers behind it, and where they come from.
+
+    In a finding that `is_test`, each row of the source has the line of evidence in its place.
+    """
 
     strength: Strength
     sentence: str
     evidence: Sequence[str]
-    table: str
+    source: Source
     marks: tuple[str, ...] = ()
     p: float = 1.0
     rests_on: str = ""
+    is_test: bool = False
+
+
+def cite(table: str, rows: pd.DataFrame | Iterable[Any], figure: str = "") -> Source:
+    """`rows` are a part of the table, or its named tuples, with the index that it was read with."""
+    positions = rows.index if isinstance(rows, pd.DataFrame) else [row.Index for row in rows]
+    return Source(table, tuple(map(int, positions[:MAX_CITED])), figure)
 
 
 def counted(
-    sentence: str, table: str, share: float, *evidence: str, of: str = "GPU-hours"
+    sentence: str, source: Source, share: float, *evidence: str, of: str = "GPU-hours"
 ) -> Finding:
     """A total or share, with no test. It is as strong as the share of the data behind it."""
     strength = Strength.COUNTED if round(share, 12) >= FULL_COVERAGE else Strength.SUGGESTED
-    rests_on = f"rests on {percent(share)} of {of}"
-    return Finding(strength, sentence_case(sentence), evidence, table, rests_on=rests_on)
+    rests_on = f"Rests on {percent(share)} of {of}"
+    return Finding(strength, sentence_case(sentence), evidence, source, rests_on=rests_on)
 
 
-def unknown(sentence: str, table: str, *fixes: str) -> Finding:
-    return Finding(Strength.UNKNOWN, sentence, fixes, table)
-
-
-def in_tasks(names: Iterable[str]) -> str:
-    """How a sentence about these tasks opens."""
-    distinct = list(dict.fromkeys(names))
-    return f"In the {'tasks' if len(distinct) > 1 else 'task'} {listed(distinct)}"
+def unknown(sentence: str, source: Source, *fixes: str) -> Finding:
+    return Finding(Strength.UNKNOWN, sentence, fixes, source)
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:

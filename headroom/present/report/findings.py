@@ -6,6 +6,7 @@ from headroom.present.doubts import of_jobs, of_runs, of_samples
 from headroom.present.report import campaign, comparisons, diagnosis, fleet
 from headroom.present.report.finding import Finding, ranked
 from headroom.present.report.results import Results
+from headroom.present.report.tasks import named, role
 from headroom.present.rows import where
 from headroom.present.wording import METRIC_NAMES, listed, percent
 from headroom.schema.reasons.gaps import Availability
@@ -29,23 +30,6 @@ def findings(results: Results) -> list[Finding]:
     own = fleet.SECTIONS if results.kind == "fleet" else campaign.SECTIONS
     sections = (*own, *diagnosis.SECTIONS, comparisons.findings, campaign.intervals)
     return ranked(finding for section in sections for finding in section(results))
-
-
-def tasks(results: Results) -> dict[str, str]:
-    """What each task that ran predicts, and from what."""
-    references = {task.name: task.reference for task in results.tasks}
-    said = {}
-    for task in results["tasks"].query("status == 'done'").itertuples():
-        source = "each row's own measurements"
-        if reference := references.get(task.task):
-            source = "a run with " + listed(f"{key} = {at}" for key, at in reference.items())
-        said[task.task] = (
-            f"predicts {task.target} from {source}, for {plural(task.rows, 'row')} of "
-            f"{plural(task.applications, 'application')}."
-        )
-        if task.circular:
-            said[task.task] += " It is circular: it uses the cycles of the run that it predicts."
-    return said
 
 
 def input_rows(results: Results) -> str:
@@ -97,15 +81,20 @@ def _task_limits(results: Results) -> Iterator[str]:
         return
     for count, few in done[done["applications"] < FEW_APPLICATIONS].groupby("applications"):
         yield (
-            f"With {plural(count, 'application')} in {listed(few['task'])}, a test can show only "
-            "an effect that most of them share, and other codes may behave differently."
+            f"With {plural(count, 'application')} in {named(results, few['task'])}, a test can "
+            "show only an effect that most of them share, and other codes may behave differently."
+        )
+    if designed := [task.task for task in done.itertuples() if role(task) == "development"]:
+        yield (
+            f"The method was designed on {named(results, designed)}, so errors there are "
+            "optimistic."
         )
     if done["simulated"].any():
         yield "The counts are cachegrind's, and so simulated. The runtimes are measured."
     if circular := list(done["task"][done["circular"].astype(bool)]):
         yield (
             "A circular task uses the cycles of the very run that it predicts, so it is no "
-            f"evidence that a run can be predicted beforehand: {listed(circular)}."
+            f"evidence that a run can be predicted beforehand: {named(results, circular)}."
         )
     yield (
         "Holm's correction holds within a task's family of tests, and not across this page. "

@@ -6,11 +6,11 @@ import pandas as pd
 
 from headroom.present.report import waste
 from headroom.present.report.comparisons import tested
-from headroom.present.report.finding import Finding, counted, unknown
+from headroom.present.report.finding import Finding, cite, counted, unknown
 from headroom.present.report.periods import too_few_weeks
 from headroom.present.report.results import Results
 from headroom.present.rows import by_application, first_row, where
-from headroom.present.wording import METRIC_NAMES, amount, holm, listed, percent
+from headroom.present.wording import EXTRA_GAP, METRIC_NAMES, amount, effect, holm, listed, percent
 from headroom.schema.metrics import main_activity
 from headroom.schema.reasons.fleet import Headline, IdleKind
 from headroom.schema.reasons.gaps import Analysis, Availability
@@ -70,7 +70,7 @@ def _idle(results: Results) -> Iterator[Finding]:
                 f"That is {percent(row.share_of_gpu_hours, 1)} of the GPU time of the "
                 f"{plural(row.jobs_measured, 'job')} measured."
             )
-            yield counted(sentence, "idle", row.allocation_share, line)
+            yield counted(sentence, cite("idle", [row]), row.allocation_share, line)
 
 
 def _peaks(results: Results) -> Iterator[Finding]:
@@ -83,28 +83,30 @@ def _peaks(results: Results) -> Iterator[Finding]:
             f"Of {plural(row.jobs_measured, 'job')} measured. For comparison, the published share "
             f"of jobs is {percent(row.cited_share_of_jobs)} ({row.citation})."
         )
-        yield counted(sentence, "utilisation", row.allocation_share, line)
+        source = cite("utilisation", [row], "utilisation")
+        yield counted(sentence, source, row.allocation_share, line)
 
 
 def _medians(results: Results) -> Iterator[Finding]:
-    table = results["efficiency"].query("jobs > 0").set_index(["quantity", "weighting"])
+    table = results["efficiency"].query("jobs > 0")
     for quantity, (words, hours) in MEDIANS.items():
-        if (quantity, "jobs") in table.index:
-            row = table.loc[quantity, "jobs"]
-            line = f"Of {plural(row['jobs'], 'job')} measured"
+        if row := first_row(table, quantity=quantity, weighting="jobs"):
+            rows, line = [row], f"Of {plural(row.jobs, 'job')} measured"
             line += ", with or without GPUs" if quantity != "gpu_util_mean" else ""
-            if pd.notna(weighted := table["median"].get((quantity, "node_hours"))):
-                line += f"; by node hours the median is {percent(weighted)}"
-            sentence = f"The median job {words.format(percent(row['median']))}."
-            yield counted(sentence, "efficiency", row["allocation_share"], f"{line}.", of=hours)
+            weighted = first_row(table, quantity=quantity, weighting="node_hours")
+            if weighted and pd.notna(weighted.median):
+                rows.append(weighted)
+                line += f"; by node hours the median is {percent(weighted.median)}"
+            sentence = f"The median job {words.format(percent(row.median))}."
+            source = cite("efficiency", rows, "utilisation" if quantity == "gpu_util_mean" else "")
+            yield counted(sentence, source, row.allocation_share, f"{line}.", of=hours)
 
 
 def _energy(results: Results) -> Iterator[Finding]:
     if pd.notna(energy := waste.totals(results)["energy_kwh"]):
         share = results["gaps"].set_index("analysis")["allocation_share"][Analysis.ENERGY]
-        yield counted(
-            f"The GPUs drew {amount(energy)} kWh while they were measured.", "waste", share
-        )
+        sentence = f"The GPUs drew {amount(energy)} kWh while they were measured."
+        yield counted(sentence, waste.source_of_totals(results, figure=""), share)
 
 
 def _imbalance(results: Results) -> Iterator[Finding]:
@@ -127,7 +129,8 @@ def _imbalance(results: Results) -> Iterator[Finding]:
             for words, row in rows.items()
         )
         share = min(row.allocation_share for row in rows.values())
-        yield counted(sentence, "imbalance_summary", share, *lines)
+        figure = "imbalance-temporal" if firsts["over time"] else "imbalance-spatial"
+        yield counted(sentence, cite("imbalance_summary", rows.values(), figure), share, *lines)
 
 
 def _shuffles(results: Results) -> Iterator[Finding]:
@@ -136,24 +139,27 @@ def _shuffles(results: Results) -> Iterator[Finding]:
         sentence = f"GPU {METRIC_NAMES[test.metric]} {SHUFFLED[test.verdict]}."
         line = (
             f"{plural(test.jobs, 'job')} on several nodes, with {percent(test.allocation_share)} "
-            f"of the GPU-hours, against the same GPUs shuffled among those nodes{holm(test)}."
+            f"of the GPU-hours, against the same GPUs shuffled among those nodes"
+            + (f": {effect(test, of=EXTRA_GAP)}" if test.n else "")
+            + f"{holm(test)}."
         )
-        yield tested(sentence, [test], [line], "imbalance_tests")
+        yield tested(sentence, [test], [line], "imbalance_tests", "imbalance-spatial")
 
 
 def _missing(results: Results) -> Iterator[Finding]:
     missing = where(results["gaps"], status=Availability.MISSING)
     lines = {row.analysis: f"For {row.analysis}, add {row.needs}." for row in missing.itertuples()}
+    of_waste = missing["analysis"] == Analysis.WASTE
     if fix := lines.pop(Analysis.WASTE, None):
         metric = METRIC_NAMES[results.waste.metric]
         sentence = f"Waste is unknown, since no GPU time is covered by readings of {metric}."
-        yield unknown(sentence, "gaps", fix)
+        yield unknown(sentence, cite("gaps", missing[of_waste]), fix)
     if lines:
         sentence = f"The exports lack the data for {len(lines)} of the fleet study's analyses."
-        yield unknown(sentence, "gaps", *lines.values())
+        yield unknown(sentence, cite("gaps", missing[~of_waste]), *lines.values())
 
 
 SECTIONS = (
-    *(waste.findings, _idle, _peaks, _medians, _energy, _imbalance, _shuffles),
+    *(waste.recoverable, waste.findings, _idle, _peaks, _medians, _energy, _imbalance, _shuffles),
     *(_missing, too_few_weeks),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from headroom.fleet.periods import week_before
-from headroom.present.report.finding import Finding, unknown
+from headroom.present.report.finding import Finding, cite, unknown
 from headroom.present.report.results import Results
 from headroom.present.wording import amount, covered_days, listed
 from headroom.schema.words import plural
@@ -18,7 +18,8 @@ def too_few_weeks(results: Results) -> Iterator[Finding]:
     enough = weeks.map(week_before).isin(weeks).any()
     if not enough and results["notices"].empty and len(results["sensitivity"]):
         sentence = "No notice can be due, since the records do not cover two whole weeks in a row."
-        yield unknown(sentence, "waste", "Export two or more weeks, each from Monday to Sunday.")
+        source = cite("waste", results["waste"].query("basis == 'execution'"))
+        yield unknown(sentence, source, "Export two or more weeks, each from Monday to Sunday.")
 
 
 def partial_weeks(results: Results) -> str:
