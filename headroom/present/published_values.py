@@ -69,6 +69,10 @@ class Values:
             raise ValueError(f"{len(cells)} rows of {table} match")
         return _formatted(cells.iloc[0], form) if len(cells) else MISSING
 
+    def total(self, table: str, column: str, form: str = ",.0f", /, **rows: Any) -> str:
+        """A column's sum: `total("ecosched/roofline_summary", "efficient")`."""
+        return _formatted(self._rows(table, [column], rows)[column].sum(min_count=1), form)
+
     def table(self, table: str, columns: Mapping[str, str], /, **rows: Any) -> str:
         """Columns under their headings: `table("x/y", {"Median": "median:.3f"}, task="z")`."""
         cells = [

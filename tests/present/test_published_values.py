@@ -62,6 +62,8 @@ def test_the_readme_shows_every_confirmation_task():
         ('error("spechpc/transfer", "selected")', "n/a"),
         ('value("spechpc/accuracy", "mape", model="ridge")', "n/a"),
         ('value("measured/accuracy", "later_column", model="ridge")', "n/a"),
+        ('total("measured/accuracy", "n")', "84"),
+        ('total("spechpc/accuracy", "n")', "n/a"),
         ('models("spechpc/transfer")', "\n\nn/a\n\n"),
         (
             'table("measured/accuracy", {"Model": "model", "Off": "mape:.1%"}, model="ridge")',

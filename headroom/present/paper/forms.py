@@ -129,7 +129,7 @@ def numbers(sheets: Iterable[Sheet], quoted: Mapping[str, str]) -> str:
     """A macro for each known number. `quoted` replaces those of which text quotes fewer digits."""
     lines = []
     for sheet in sheets:
-        for block, row in ((block, row) for block in sheet.blocks for row in block.rows):
+        for block, row in ((each, one) for each in sheet.blocks for one in each.rows):
             for column, cell in zip(sheet.columns, row.cells, strict=True):
                 if column.name and cell != UNKNOWN:
                     name, mark = f"{row.key}/{column.name}", " (synthetic)" * block.synthetic
