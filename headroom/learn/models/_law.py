@@ -62,7 +62,7 @@ class _Linear:
 class _Hardware:
     """One side of the moves, with its machines looked up. All but `fill` are logarithms."""
 
-    fill: np.ndarray  # cores over the most in training
+    fill: np.ndarray  # cores over the most in training; at most 1, so overhead stops growing
     domain_bandwidth: _Linear
     domains: _Linear  # cores over those of one memory domain
     slowness: _Linear
@@ -144,7 +144,7 @@ class Law:
         size = self._fact(side, "domain_cores", lambda one: one.cores_per_domain, self.max_cores)
         level, tilt = (self._fact(side, own, lambda one: None, 1.0) for own in PER_MACHINE[2:])
         return _Hardware(
-            fill=side.cores / self.max_cores,
+            fill=np.minimum(side.cores / self.max_cores, 1),
             domain_bandwidth=peak,
             domains=_Linear(np.log(side.cores) - size.start, -size.slopes),
             slowness=_Linear(level.start, level.slopes + tilt.slopes * (issue[:, None] - 0.5)),
@@ -236,8 +236,9 @@ class Law:
         if cores := _name_of_amount(row, moves.target.cores[0], axes):
             count = moves.target.cores[0]
             serial = np.exp(constants[_AT["overhead"]]) / self.max_cores
-            work = core / (1 / count + serial)
-            in_cores = f"({work:.4g} / {cores} + {work * serial:.4g})"
+            work = core * count / (1 + serial * min(count, self.max_cores))
+            overhead = f"(1 + {serial:.3g} * min({cores}, {self.max_cores:g}))"
+            in_cores = f"{work:.4g} / {cores} * {overhead}"
             domains = self._hardware(moves.target, np.zeros(1)).domains.at(constants)[0]
             alone, size = memory * np.exp(_ramp(domains)), count / np.exp(domains)
             in_memory = f"{alone:.4g} / max(1, {cores} / {size:.3g})"

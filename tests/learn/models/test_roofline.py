@@ -92,7 +92,7 @@ def test_the_slopes_are_those_of_finite_differences(seed):
     steps = 1e-6 * np.eye(len(at))
     expected = [(parts(at + step).log_ratio - parts(at - step).log_ratio) / 2e-6 for step in steps]
     assert (np.abs(expected).max(axis=1) == 0).sum() <= 1  # A domain may be too large to fill.
-    assert parts(at).slopes().T == pytest.approx(np.array(expected), abs=1e-6)
+    np.testing.assert_allclose(parts(at).slopes().T, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("model", ["roofline", "hybrid"])
