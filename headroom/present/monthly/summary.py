@@ -213,7 +213,9 @@ def notes(month: Month, fleet: Fleet) -> Iterator[str]:
         )
     if month.period and undated["jobs"] > 0:
         yield f"No month has the {plural(undated['jobs'], 'job')} without a start."
-    if total["jobs_without_gpu_hours"] > 0:
+    # No record tells a site without GPUs from one that does not track them.
+    only_cores = total["core_hours"] > 0 and not has_gpus(total)
+    if total["jobs_without_gpu_hours"] > 0 and not only_cores:
         yield f"The GPU-hours of {plural(total['jobs_without_gpu_hours'], 'job')} are unknown."
     if has_gpus(total) and gpu_use(total)[0] == "Busy":
         yield (
