@@ -150,7 +150,7 @@ def idle_fleet(folder):
 def test_a_fleet_opens_with_its_recoverable_hours_and_milas_split(folder):
     page = report(results := idle_fleet(folder))
     first = (
-        "At least 3 GPU-hours are recoverable, 38% of the 8 allocated: 2 on GPUs that never "
+        "At least 3 GPU-hours are recoverable, 37.5% of the 8 allocated: 2 on GPUs that never "
         "worked, and 1 in idle stretches of 30 min or more. Source Mila's split of the 4 "
         "GPU-hours with readings of SM occupancy: 10.0% used, 85.0% acceptable idle and 5.0% "
         "critical waste."
@@ -188,8 +188,8 @@ def test_a_cited_row_is_shown_though_the_table_is_cut_before_it(folder):
 def test_what_does_not_apply_is_one_line_for_each_reason(folder):
     text = report(campaign(folder, task("x", [1.1] * 10))).read_text()
     absent = text_of(text.partition('id="absent"')[2].partition("</ul>")[0])
-    assert absent.count("There is no classifier.") == absent.count("Nothing was measured.") == 1
-    assert "Calibration; Classified runs." in absent
+    assert absent.count("Across machines") == absent.count("Nothing was measured.") == 1
+    assert "Deletion curves; Explanations of single runs. This needs a classifier" in absent
     assert "<img" not in text
 
 

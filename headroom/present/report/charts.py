@@ -99,6 +99,7 @@ def _effects(title: str, answers: Sequence[Answer]) -> Effects:
         if not np.isnan(answer.test.ci_low):
             numbers += f" ({signed(low)} to {signed(high)})"
         label = sentence_case(f"{answer.subject} against {question.baseline}{question.ending}")
+        label += " (exploratory)" if "exploratory" in answer.marks else ""
         places = (zero + scale * end for end in (low, estimate, high))
         rows.append(Effect(label, answer.outcome, numbers, *places))
     task = answers[0].task

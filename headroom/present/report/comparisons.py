@@ -1,5 +1,6 @@
 """The tasks' tests as findings. Which tests are reported never depends on their verdicts."""
 
+import glob
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -100,7 +101,8 @@ def _step(test: Any, results: Results) -> tuple[str, Question]:
     if test.rung == "full":
         ladder = next((task.ladder for task in results.tasks if task.name == test.task), [])
         own = [feature for rung in ladder if rung.name == "full" for feature in rung.features]
-        added = listed(own, MAX_NAMED) if own else "all other measurements"
+        are_names = own and not any(map(glob.has_magic, own))
+        added = listed(own, MAX_NAMED) if are_names else "all other measurements"
     before = "using none" if test.baseline_rung == "axes" else f"stopping at “{test.baseline_rung}”"
     return f"adding {added}", Question(Topic.STEP, before)
 

@@ -1,6 +1,6 @@
 """The figures and tables of a data set as the report shows them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
@@ -144,10 +144,13 @@ def tables(results: Results, cited: Mapping[str, Collection[int]]) -> list[Exhib
     return [table(results, name, cited.get(name, ())) for name in ordered]
 
 
-def by_reason(exhibits: Iterable[Exhibit]) -> dict[str, list[Exhibit]]:
-    """Those that have nothing to show."""
+def by_reason(figures: Sequence[Exhibit], tables: Sequence[Exhibit]) -> dict[str, list[Exhibit]]:
+    """Those that have nothing to show. A figure's reason comes from the data, so it replaces that
+    of the table with its title."""
+    of_figures = {figure.title: figure.instead for figure in figures if figure.instead}
+    replaced = {t.instead: of_figures[t.title] for t in tables if t.title in of_figures}
     found: dict[str, list[Exhibit]] = {}
-    for exhibit in exhibits:
-        if exhibit.instead:
-            found.setdefault(exhibit.instead, []).append(exhibit)
+    for exhibit in (*figures, *tables):
+        if reason := exhibit.instead:
+            found.setdefault(replaced.get(reason, reason), []).append(exhibit)
     return found

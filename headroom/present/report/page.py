@@ -86,7 +86,7 @@ def write_report(
         key=key,
         figures=drawn,
         tables={table.name: table for table in tables if not table.instead},
-        absent=exhibits.by_reason([*figures, *tables]),
+        absent=exhibits.by_reason(figures, tables),
         input_rows=findings.input_rows(results),
         limits=findings.limits(results),
         provenance=results.provenance,

@@ -12,7 +12,7 @@ from headroom.present.report.finding import Finding, Source, Strength
 from headroom.present.report.findings import scope
 from headroom.present.report.results import Results
 from headroom.present.report.tasks import role, titles
-from headroom.present.wording import effect, listed, sentence_case
+from headroom.present.wording import METRIC_NAMES, effect, listed, sentence_case
 from headroom.schema.words import plural
 
 MAX_WORDS = 150
@@ -126,7 +126,9 @@ def _of_fleet(results: Results) -> Iterator[Line]:
     if waste.is_measured(total):
         yield Line(waste.split(results), waste.source_of_totals(results))
     elif total["allocated_gpu_hours"] > 0:
-        yield Line("Critical waste is unknown.", waste.source_of_totals(results))
+        metric = METRIC_NAMES[results.waste.metric]
+        sentence = f"Critical waste is unknown, since no GPU time has readings of {metric}."
+        yield Line(sentence, waste.source_of_totals(results))
 
 
 def _of_campaign(results: Results, answers: Sequence[Answer]) -> list[Line]:

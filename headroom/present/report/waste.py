@@ -60,11 +60,12 @@ def recoverable(results: Results) -> Iterator[Finding]:
     whole = round(share, 9) >= 1
     if hours > 0:
         never, stretches = total["never_used_gpu_hours"], total["idle_stretch_gpu_hours"]
+        of_stretches = "an unknown number" if pd.isna(stretches) else amount(stretches)
         sentence = (
             f"{'' if whole else 'at least '}{amount(hours)} GPU-hours are recoverable, "
-            f"{percent(hours / allocated)} of the {amount(allocated)} allocated: {amount(never)} "
-            f"on GPUs that never worked, and {amount(stretches)}"
-            f"{' hours' if pd.isna(stretches) else ''} in {idle_stretches(results)}."
+            f"{percent(hours / allocated, 1)} of the {amount(allocated)} allocated: "
+            f"{amount(never)} on GPUs that never worked, and {of_stretches} in "
+            f"{idle_stretches(results)}."
         )
     else:
         sentence = f"0 of the {amount(allocated)} allocated GPU-hours are recoverable."
