@@ -34,6 +34,7 @@ class Kind:
     unnamed: bool = False  # a log that does not name its application
     problem: str | None = None
     doubt: str | None = field(default=None, compare=False)
+    header: tuple[str, ...] = ()  # of a table that no reader knew
 
     @property
     def is_log(self) -> bool:

@@ -12,6 +12,7 @@ from headroom.io.disk import is_no_room, no_room
 from headroom.io.errors import PREFIX, InputError
 from headroom.io.paths import ROOT
 from headroom.runner.lock import FolderInUseError, locked
+from headroom.runner.targets import reclaim_targets
 
 # What `headroom init` writes, and what `check` and `run` look for.
 DEFAULT_CONFIG = "headroom.yaml"
@@ -61,7 +62,8 @@ def launch(arguments: Sequence[str]) -> int:
         parser, given = parse_args(
             [f"--snakefile={ROOT / 'Snakefile'}", "--rerun-incomplete", *arguments]
         )
-        given.configfile = [readable_config(Path(file)) for file in given.configfile or ()]
+        reclaim_targets(given)
+        given.configfile = [readable_config(file) for file in given.configfile]
         # With a limit on jobs a second, Snakemake 9.27 starts one more endless timer for each
         # finished job, and soon spends a core on polling. Its default of 100 never binds here.
         if (limit := given.max_jobs_per_timespan).max_jobs >= 100 * limit.timespan:
