@@ -50,22 +50,28 @@ class Samples:
         return [series for series in found if series["values"]]
 
     def between(
-        self, start: int, end: int, advance: Callable[[int], object] = int
+        self, start: int, end: int, advance: Callable[[int, bool], object] | None = None
     ) -> Iterator[list[Series]]:
-        """Each step's series, with `start <= time < end`. `advance` is told the seconds done."""
+        """Each step's series, with `start <= time < end`.
+
+        `advance` is told each step's seconds, and whether it had samples.
+        """
+        usual_s = self._span_s
         while start < end:
             span = min(self._span_s, end - start)
             try:
                 found = self._step(start, start + span)
             except TooLargeError:
                 if span <= MIN_SPAN_S:
+                    self._span_s = usual_s  # The length was not the trouble.
                     raise
                 self._span_s = span // 2
                 continue
             if _count(found) > MAX_SAMPLES:
                 self._span_s = max(span // 2, MIN_SPAN_S)
             start += span
-            advance(span)
+            if advance:
+                advance(span, bool(found))
             yield found
 
 

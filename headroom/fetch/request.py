@@ -48,8 +48,8 @@ def _without_password(given: Mapping[str, Any]) -> dict[str, Any]:
     scheme, _, rest = given.get("prometheus", "").partition("://")
     login, _, address = rest.rpartition("@")
     user, _, password = login.partition(":")
-    # A user without a password may be a token, and a slash ends the host. `Fetch` refuses both.
-    if not password or "/" in login:
+    # A user without a password may be a token, and these signs end a host. `Fetch` refuses both.
+    if not password or any(sign in login for sign in "/?#"):
         return dict(given)
     os.environ[PASSWORD] = unquote(password)
     return {**given, "prometheus": f"{scheme}://{address}", "user": unquote(user)}

@@ -31,6 +31,10 @@ class UnreachableError(InputError):
     """No other day would be answered either."""
 
 
+class SilentError(TooLargeError, UnreachableError):
+    """No answer came. If none comes for a short span either, the server hangs."""
+
+
 def _secret(kind: str, file: str | None, variable: str) -> str:
     if file is None:
         return os.getenv(variable, "").strip("\r\n")
@@ -115,7 +119,7 @@ class Server:
         except HTTPError as error:
             cause = getattr(error, "reason", error)
         if isinstance(cause, ReadTimeoutError):
-            raise TooLargeError(self.url, "did not answer in time", "Raise `timeout_s`")
+            raise SilentError(self.url, "did not answer in time", "Raise `timeout_s`")
         if isinstance(cause, ProtocolError):
             raise InputError(self.url, "broke off its reply", AGAIN)
         fix = "Check the address, and that the server is up"

@@ -23,12 +23,14 @@ from headroom.io.files import replacing
 from headroom.io.locate import expand
 from headroom.io.zone import local_zone
 from headroom.schema.calendar import midnights
-from headroom.schema.words import plural
+from headroom.schema.words import duration, plural
 
 DAY = timedelta(days=1)
 FIRST_DAYS = 30
 # A day's last samples and records take a while to arrive.
 WHOLE_AFTER_S = 600
+LONG_GAP_S = 3600
+BAR = "{l_bar}{bar}| {remaining}"
 
 
 @dataclass(frozen=True)
@@ -113,21 +115,23 @@ class _Update:
         )
 
     def _get_prometheus(self, day: date) -> str:
-        start, end = borders(day, self.zone)
+        (start, end), gaps = borders(day, self.zone), []
+
+        def advance(seconds: int, has_samples: bool) -> None:
+            bar.update(seconds)
+            gaps.append(0 if has_samples else seconds)
+
         with (
             tqdm(
-                desc=str(day),
-                total=end - start,
-                bar_format="{l_bar}{bar}| {remaining}",
-                leave=False,
-                disable=None,
+                desc=str(day), total=end - start, bar_format=BAR, leave=False, disable=None
             ) as bar,
             replacing(day_file(self.folder, "prometheus", day)) as partial,
         ):
-            if not (count := write_samples(self.samples.between(start, end, bar.update), partial)):
+            if not (count := write_samples(self.samples.between(start, end, advance), partial)):
                 raise _EmptyError
             flush(partial)
-        return plural(count, "sample")
+        gap = f", but none in {duration(sum(gaps))} of the day" if sum(gaps) >= LONG_GAP_S else ""
+        return plural(count, "sample") + gap
 
     def _missing(self, source: str) -> list[date]:
         """An empty day is asked for again only with --from, or with another question."""

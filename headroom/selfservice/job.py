@@ -84,7 +84,8 @@ def describe(job_id: str, site: Site) -> list[str]:
     answers = [_current(results, job_id, stored) for results, stored in found if stored]
     if not answers:
         site.refuse_unknown_cluster()
-        if not SLURM_ID.fullmatch(job_id):
+        is_unknown_dataset = site.dataset and not (site.results or site.fleets)
+        if is_unknown_dataset or not SLURM_ID.fullmatch(job_id):
             raise _not_found(site, job_id, "")
         try:
             live = _live(site, job_id)

@@ -193,6 +193,23 @@ def test_a_refusing_server_is_asked_once_and_sacct_is_still_fetched(headroom, se
     assert days("sacct") == ["03-03"]
 
 
+def test_a_hanging_server_is_given_up_within_the_first_day(headroom, server, monkeypatch):
+    monkeypatch.setattr(samples, "MIN_SPAN_S", 1800)
+    fetch = {"prometheus": server.url, "timeout_s": 0.02}
+    config = {"datasets": [{"name": "a", "kind": "fleet", "fetch": fetch}]}
+    Path("headroom.yaml").write_text(yaml.safe_dump(config))
+    released = threading.Event()
+    server.fault = lambda request: released.wait(120) and None
+    said = headroom("fetch", *THREE_DAYS, code=1)
+    released.set()
+    assert said.count("did not answer in time") == 1 and days() == []
+
+
+def test_hours_without_samples_are_reported(headroom, server):
+    said = headroom("fetch", "--prometheus", server.url, *ONE_DAY, "--timezone=Asia/Tokyo")
+    assert "30 samples, but none in 9.0 h of the day" in said
+
+
 def test_an_empty_day_is_reported_and_asked_again_only_for_a_reason(headroom, server):
     fetch = ("fetch", "--prometheus", server.url, "--to", "2025-03-03")
     assert "2025-03-02: empty" in headroom(*fetch, "--from", "2025-03-02")
@@ -270,6 +287,7 @@ def test_a_login_follows_neither_a_redirect_nor_another_address(headroom, server
     ("flags", "words"),
     [
         (["--prometheus", f"URL/?token={SECRET}"], "password or parameters"),
+        (["--prometheus", f"URL?token={SECRET}@127.0.0.1"], "password or parameters"),
         (["--prometheus", f"http://{SECRET}@127.0.0.1"], "password or parameters"),
         (["--prometheus", f"ftp://ann:{SECRET}@127.0.0.1"], "not a server's address"),
         (["--prometheus", "URL", "--token", SECRET], "the token file: cannot be opened"),

@@ -273,4 +273,5 @@ def test_what_sacct_or_prometheus_cannot_give_is_said(site, headroom, sacct):
         text = headroom("job", "77")
     assert "refuses the login" in text and "not judged" in text and "State COMPLETED" in text
     sacct.has()
+    assert "results/sight" in headroom("job", "77", "--dataset", "sight", code=1)
     assert "has no job 1,2" in headroom("job", "1,2", code=1) and sacct.calls == []

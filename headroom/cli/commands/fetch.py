@@ -1,5 +1,6 @@
 """Get each whole day that a folder lacks, from sacct and Prometheus."""
 
+import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import defaultdict
@@ -66,7 +67,7 @@ def run(arguments: Namespace) -> None:
         fix = "Mend what is named above, and fetch again: it gets only what is missing"
         raise InputError(", ".join(failed), "lacks days that could not be fetched", fix)
     if not file.exists():
-        show([f"Next: headroom init {asked[0].settings.into}"])
+        show([f"Next: headroom init {shlex.quote(asked[0].settings.into)}"])
 
 
 def add_arguments(command: ArgumentParser) -> None:
