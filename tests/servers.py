@@ -194,11 +194,22 @@ class Sacct:
         return [given[given.index("-S") + 1] for given, _ in self.calls]
 
 
-def backdate(login_node, job_id, start, seconds):
-    """Moves a job into the past in the local Slurm's database, as only whole days are fetched."""
-    until(lambda: "COMPLETED" in login_node("sacct", "-nXj", job_id, "-o", "State"))
+def past_job(login_node, start, seconds, levels):
+    """Runs a job on the local Slurm, and returns its id and a series for each GPU's level.
+
+    Only whole days are fetched, so its times are then moved in that Slurm's database.
+    """
+    submit = ["sbatch", "--parsable", "-wgpu1", f"--gres=gpu:a100:{len(levels)}", "-o/dev/null"]
+    job_id = login_node(*submit, "--wrap=true").strip()
+    ended = ["sacct", "-nj", job_id, "-o", "State"]
+    until(lambda: login_node(*ended).split() == ["COMPLETED"] * 2)
     times = f"j.time_submit={start}, j.time_eligible={start}, j.time_start={start}, "
     times += f"s.time_start={start}, j.time_end={start + seconds}, s.time_end={start + seconds}"
     tables = "local_job_table j JOIN local_step_table s USING (job_db_inx)"
     update = f"UPDATE {tables} SET {times} WHERE j.id_job={int(job_id)}"
     login_node("mariadb", "--no-defaults", "-h127.0.0.1", "slurm_acct_db", "-e", update)
+    moments = range(start, start + seconds, 60)
+    return job_id, [
+        gpu(dict.fromkeys(moments, level), number=number, hpc_job=job_id)
+        for number, level in enumerate(levels)
+    ]

@@ -5,11 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from servers import past_job, prometheus
 from support import QUICK_POLLS, ROOT, job
 
 pytestmark = pytest.mark.workflow
@@ -140,17 +142,27 @@ def test_under_slurm_the_flags_reach_the_job_and_a_mistake_ends_the_run_at_once(
 
 
 @pytest.mark.slurm
-def test_the_page_followed_word_for_word_ends_in_a_dashboard(
-    repository, offline, login_node, tmp_path
+def test_the_page_followed_word_for_word_ends_in_the_pages_and_a_cron_line(
+    repository, offline, login_node, tmp_path, tmp_path_factory
 ):
-    login_node("sbatch", "--wait", "--gres=gpu:a100:2", "-o/dev/null", "--wrap=srun sleep 2")
-    commands = re.findall(
-        r"(?s)```sh\n(.*?)```", (ROOT / "docs/tutorials/your-cluster.md").read_text()
-    )
-    environment = offline | {"HEADROOM": f"git+file://{repository}"}
-    output = shell("".join(commands), tmp_path, environment, login_node)
-    dashboard = tmp_path / "results/cluster/dashboard.html"
-    assert str(dashboard) in output.partition("Open:")[2]
-    assert "GPU-hours" in dashboard.read_text()
-    jobs = pd.read_csv(tmp_path / "results/cluster/tables/jobs.csv")
-    assert jobs.query("gpus == 2 and elapsed_s >= 2")["rgu_hours"].sum() > 0
+    page = (ROOT / "docs/tutorials/your-cluster.md").read_text()
+    start = int(time.time()) - 3 * 86400
+    job_id, samples = past_job(login_node, start, 3600, [90, 0])
+    with prometheus(tmp_path_factory.mktemp("prometheus"), samples, run=login_node) as url:
+        environment = offline | {"HEADROOM": f"git+file://{repository}", "PROMETHEUS": url}
+        commands = "".join(re.findall(r"(?s)```sh\n(.*?)```", page))
+        output = shell(commands, tmp_path, environment, login_node)
+        (day, *_) = (tmp_path / "exports").glob("prometheus-*")
+        day.unlink()
+        line = re.search(r"```crontab\n(?:\S+ ){5}(.*)\n```\n$", page)[1]
+        line = line.replace("/srv/headroom", str(tmp_path))
+        cron = ["env", "-i", "PATH=/usr/bin:/bin", f"PYTHONPATH={offline['PYTHONPATH']}"]
+        assert login_node(*cron, f"HOME={tmp_path}", "sh", "-c", line) == ""
+    assert day.exists()
+    for name in ("dashboard.html", "monthly.html"):
+        file = tmp_path / "results/cluster" / name
+        assert str(file) in output.partition("Open:")[2]
+        assert "GPU-hours" in file.read_text()
+    jobs = pd.read_csv(tmp_path / "results/cluster/tables/jobs.csv", dtype={"job_id": "str"})
+    figures = jobs.set_index("job_id").loc[job_id, ["rgu_hours", "recoverable_gpu_hours"]]
+    assert figures.tolist() == pytest.approx([8, 1])
