@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 from headroom.present.paper.page import write_page
@@ -11,5 +12,6 @@ def paper_page(step: Step, invocation: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # By default, collecting takes an eighth of this step's time.
     with running(globals()) as step:
         paper_page(step, step.settings["invocation"])

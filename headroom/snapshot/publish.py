@@ -76,10 +76,11 @@ def verify_paper(datasets: Sequence[str], folder: Path, published: Path) -> Iter
         files = folder / f"{name}.csv", published / f"{name}.csv"
         if not files[1].exists():
             raise InputError(str(files[0]), f"has no published version, {files[1]}", PUBLISH)
-        tables = list(map(read_paper_table, files))
-        for dataset in shared:
-            new, old = (table[table["dataset"] == dataset] for table in tables)
-            yield agreement(f"{files[0]}, for {dataset},", files[1], table_differences(new, old))
+        new, old = (
+            table[table["dataset"].isin(shared)].sort_values("dataset", kind="stable")
+            for table in map(read_paper_table, files)
+        )
+        yield agreement(str(files[0]), files[1], table_differences(new, old))
     if _is_whole(datasets):
         drawn, kept = (
             {file.name for file in (f / PLOTS).glob("*.png")} for f in (folder, published)

@@ -1,6 +1,7 @@
 """The paper's opening findings. Which are shown never depends on an effect or a verdict."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from headroom.present.paper import words
 from headroom.present.paper.layout import (
     accuracy_key,
     compared,
+    curve_key,
     ladder_key,
     planned_tests,
     test_key,
@@ -17,6 +19,7 @@ from headroom.present.paper.layout import (
 from headroom.present.paper.tables import Tables
 from headroom.present.rows import first_row, where
 from headroom.present.wording import VERBS, amount, outcome, percent, sentence_case
+from headroom.stats.digits import span
 from headroom.stats.verdicts import within_margin
 
 MAX_FINDINGS = 5
@@ -52,28 +55,6 @@ class Finding:
         return self.row.partition("/")[0]
 
 
-def _against_constant(tests: pd.DataFrame) -> Any:
-    own = where(tests, rung="full", baseline_model="constant")
-    return first_row(own, family="selected") or first_row(own, family="rungs_vs_constant")
-
-
-def _against_formula(tests: pd.DataFrame) -> Any:
-    found = (first_row(tests, family="rivals", baseline_model=name) for name in FORMULAS)
-    return next(filter(None, found), None)
-
-
-def _measuring(tests: pd.DataFrame) -> Any:
-    return first_row(tests, family="rungs_vs_rungs", rung="full", baseline_rung="axes")
-
-
-def _last_rung(tests: pd.DataFrame) -> Any:
-    return first_row(tests[tests["baseline_rung"] != "axes"], family="rungs_vs_rungs", rung="full")
-
-
-def _curve(axis: str) -> Callable[[pd.DataFrame], Any]:
-    return lambda t: first_row(t[t["baseline_rung"].str.startswith(f"{axis}=")], family="curves")
-
-
 CONSTANT = "Can an application that the model has never seen be predicted?"
 FORMULA = "Does the model beat a simple formula?"
 MEASURING = "Do measurements help?"
@@ -81,24 +62,30 @@ LAST_RUNG = "Are the most costly measurements worth collecting?"
 COVERAGE = "Does it help to train on more applications?"
 FLEET = "How many GPU-hours could be given back?"
 DENSITY = "Does it help to train on more runs of each application?"
+# The test that answers each question: a pattern for `<family> <rung> <baseline model> <baseline
+# rung>`. Of several patterns, the first that a task has.
 TESTS = {
-    CONSTANT: _against_constant,
-    FORMULA: _against_formula,
-    MEASURING: _measuring,
-    LAST_RUNG: _last_rung,
-    COVERAGE: _curve("coverage"),
-    DENSITY: _curve("density"),
+    CONSTANT: ("selected full constant full", "rungs_vs_constant full constant full"),
+    FORMULA: tuple(f"rivals full {formula} full" for formula in FORMULAS),
+    MEASURING: (r"rungs_vs_rungs full \S+ axes",),
+    LAST_RUNG: (r"rungs_vs_rungs full \S+ (?!axes$).*",),
+    COVERAGE: (r"curves full \S+ coverage=.*",),
+    DENSITY: (r"curves full \S+ density=.*",),
 }
 
 
 def answers(tables: Tables, question: str, synthetic: bool) -> list[tuple[Any, Any]]:
     """Each task that has the question's test, with that test."""
-    tests = where(planned_tests(tables), statistic="median")
-    return [
-        (task, test)
-        for task in where(tables["tasks"], status="done", synthetic=synthetic).itertuples()
-        if (test := TESTS[question](where(tests, dataset=task.dataset, task=task.task)))
-    ]
+    tests = list(where(planned_tests(tables), statistic="median").itertuples())
+    found: dict[tuple[str, str], Any] = {}
+    for pattern in reversed(TESTS[question]):
+        found |= {
+            (t.dataset, t.task): t
+            for t in tests
+            if re.fullmatch(pattern, f"{t.family} {t.rung} {t.baseline_model} {t.baseline_rung}")
+        }
+    tasks = where(tables["tasks"], status="done", synthetic=synthetic).itertuples()
+    return [(task, test) for task in tasks if (test := found.get((task.dataset, task.task)))]
 
 
 def _precedence(task: Any, test: Any) -> tuple[object, ...]:
@@ -110,11 +97,10 @@ def _precedence(task: Any, test: Any) -> tuple[object, ...]:
 def _error(tables: Tables, test: Any, model: str, rung: str) -> Piece:
     """A method's median error, with its row."""
     own = {"dataset": test.dataset, "task": test.task}
-    if "=" in rung and test.family == "curves":
-        axis, _, level = rung.partition("=")
-        point = first_row(tables["learning_curves"], **own, axis=axis, level=float(level))
-        row = words.key("learning_curves", *own.values(), rung)
-        return " to ".join(dict.fromkeys(f"{end:.2f}" for end in (point.low, point.high))), row
+    if test.family == "curves" and rung != "full":
+        axis = rung.partition("=")[0]
+        point = first_row(tables["learning_curves"], **own, axis=axis)  # The thinnest.
+        return span(point.low, point.high, 2), curve_key(point)
     score = first_row(tables["accuracy"], **own, model=model, rung=rung)
     row = accuracy_key(score) if rung == "full" else ladder_key(score)
     return words.quoted_error(score, tables["precision"]), row

@@ -74,6 +74,10 @@ def ladder_key(row: Any) -> str:
     return key("ladder", row.dataset, row.task, "constant" if row.model == "constant" else row.rung)
 
 
+def curve_key(row: Any) -> str:
+    return key("learning_curves", row.dataset, row.task, f"{row.axis}={row.level:g}")
+
+
 def test_key(row: Any) -> str:
     names = (row.model, row.rung, "vs", row.baseline_model, row.baseline_rung, row.statistic)
     return key("tests", row.dataset, row.task, *names)
@@ -192,9 +196,6 @@ def ladder(tables: Tables) -> Sheet:
 
 
 def learning_curves(tables: Tables) -> Sheet:
-    def name(row: Any) -> str:
-        return key("learning_curves", row.dataset, row.task, f"{row.axis}={row.level:g}")
-
     columns = (
         Column("Trained on", lambda row: words.training_set(row.axis, row.level)),
         MEDIAN,
@@ -206,7 +207,7 @@ def learning_curves(tables: Tables) -> Sheet:
         "learning_curves",
         "Learning curves",
         "The task's first model, trained on random parts of the training set.",
-        *_by_task(tables, tables["learning_curves"], ["learning_curve"], columns, name),
+        *_by_task(tables, tables["learning_curves"], ["learning_curve"], columns, curve_key),
         _skipped(tables),
     )
 

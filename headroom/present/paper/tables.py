@@ -73,7 +73,7 @@ def _datasets(sources: Sequence[Source]) -> pd.DataFrame:
         | dict.fromkeys(COUNTS, np.nan)
         | _counts(source)
         | {"tasks": len(where(source["tasks"], status="done"))}
-        | {"description": source.settings["description"], "synthetic": source.synthetic}
+        | {"description": source.settings.get("description"), "synthetic": source.synthetic}
         for source in sources
     ]
     return pd.DataFrame(rows)
