@@ -92,6 +92,6 @@ rule describe_task:
     conda:
         ENVIRONMENT
     params:
-        settings=find.fitted_task,
+        settings=find.labelled_task,
     script:
         "../scripts/describe_task.py"

@@ -8,6 +8,7 @@ axes: [size]
 # These settings were fixed before any held-out error was seen.
 tasks:
   - name: counts
+    title: Runtime from simulated counts
     target: runtime_s
     ladder:
       - {name: instructions, features: [instructions]}

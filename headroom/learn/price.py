@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from headroom.learn.counter_sets import counts_behind, profiled, runs_needed
+from headroom.learn.counter_sets import counts_behind, profiled, runs_needed, to_run
 from headroom.learn.reference import PREFIX
 from headroom.learn.task import Problem
 from headroom.schema.tables.projection import PRICE
@@ -27,7 +27,7 @@ def _runs(
     runs, complete, total = [], 0, 0
     for own, needed in required.items():
         if needed:
-            wanted = profiled(problem, axes, own)[problem.test].drop_duplicates()
+            wanted = to_run(problem, axes, own)
             found = runs_needed(wanted, needed, executions)
             sets = found.groupby(list(wanted))["counter_set"].transform("size")
             runs.append(found.assign(own=own, sets=sets))

@@ -135,6 +135,9 @@ class Lookups:
         return [str(plan.with_name("days") / name) for name in names]
 
     def task(self, wildcards: Any) -> Arguments:
+        return {"task": self.study[wildcards.dataset].task(wildcards.task).without_labels()}
+
+    def labelled_task(self, wildcards: Any) -> Arguments:
         return {"task": self.study[wildcards.dataset].task(wildcards.task)}
 
     def fitted_task(self, wildcards: Any) -> Arguments:

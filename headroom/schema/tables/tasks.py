@@ -1,6 +1,6 @@
 """The tables that each task has."""
 
-from headroom.schema.table import BOTH, Table, amount, count, flag, number, share, text
+from headroom.schema.table import BOTH, Table, amount, count, flag, new, number, share, text
 from headroom.schema.tables.comparisons import TEST
 
 TASK = text("task", "The task's name")
@@ -38,6 +38,9 @@ TASKS = Table(
         count("features", "Features of the last rung"),
         text("note", "Why it was skipped, or how it departs from the usual method"),
         flag("simulated", "Whether some of the data set's counts come from a simulator"),
+        new(text("title", "What figures and pages call the task")),
+        new(text("role", "`development` if the method was designed on it, or `confirmation`")),
+        new(amount("margin", "The change of error that counts as no practical difference")),
     ],
     published=True,
     per_task=True,
