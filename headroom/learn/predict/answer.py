@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from headroom.ingest.sources import Reading
@@ -69,13 +70,16 @@ def answer(
         fix = "Ask for configurations nearer to the study's, or add such runs to the study"
         raise InputError(location, f"nothing supports a prediction: {refusals.iloc[0]}", fix)
 
+    outside = outside_training(
+        rows.take(np.flatnonzero(np.isnan(forecaster.measured(rows)))), stored
+    )
     for column, words, findings in (
-        ("outside_training", "outside the training data: {}", outside_training(rows, stored)),
+        ("outside_training", "outside the training data: {}", outside),
         ("in_training", "{}", in_training(rows, profile, stored)),
     ):
         table[column] = False
         for affected, text in findings:
-            table[column] |= affected
+            table.loc[affected.index[affected], column] = True
             warnings.append(words.format(text))
     if scaled_axes(stored):
         table["parallel_efficiency"] = efficiency_of(table, "runtime_s", profile, stored)

@@ -27,7 +27,7 @@ class Forecaster:
         with given(stored.estimators):
             self.model = MODELS[stored.model](setup).fit(self.known, self.y)
 
-    def _measured(self, rows: Rows) -> np.ndarray:
+    def measured(self, rows: Rows) -> np.ndarray:
         """The target of the rows that are themselves a reference run, and NaN for the others."""
         stored, profile = self.stored, self.profile
         runs = profile[reference.is_reference(profile, stored.settings, stored.keys)]
@@ -43,7 +43,7 @@ class Forecaster:
         centre = np.clip(y, 0, 1) if stored.is_share else np.exp(y) * anchor
         refusal = support(self.known, rows, self.model.setup)["refusal"]
 
-        measured = self._measured(rows)
+        measured = self.measured(rows)
         refusal = refusal.astype("str").mask((refusal == "") | np.isfinite(measured))
         values = {
             name: np.where(np.isfinite(measured), measured, np.where(refusal.isna(), each, np.nan))
