@@ -136,6 +136,7 @@ rule diagnosis_figure:
                 ],
             },
         ),
+        audit="results/{dataset}/work/audit/roofline.parquet",
         code=code_of("diagnosis_figure"),
     output:
         png="results/{dataset}/figures/{figure}.png",

@@ -1,5 +1,6 @@
 from functools import partial
 
+from headroom.io.files import read_parquet
 from headroom.io.results import read_result
 from headroom.present.figures.classification import classification
 from headroom.present.figures.explanations import explainers, explanations
@@ -16,7 +17,7 @@ FIGURES: dict[str, Draw] = {
 
 
 def diagnosis_figure(step: Step) -> None:
-    tables = map(read_result, step.input.tables)
+    tables = read_parquet(step.input.audit), *map(read_result, step.input.tables)
     draw = partial(FIGURES[step.wildcards.figure], step.wildcards.dataset, *tables)
     save(draw, step.synthetic, **step.output)
 

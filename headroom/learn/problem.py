@@ -27,14 +27,19 @@ def _nearest(name: str, names: Sequence[str]) -> str:
     return ", ".join(get_close_matches(name, names, 3) or names[:12]) or "none"
 
 
-def _selected(table: pd.DataFrame, conditions: Filter, task: Task) -> pd.Series:
+def _passing(table: pd.DataFrame, conditions: Filter) -> pd.Series:
     chosen = pd.Series(True, table.index)
     for name, wanted in conditions.items():
+        chosen &= reference.matches(table[name], wanted)
+    return chosen
+
+
+def _selected(table: pd.DataFrame, conditions: Filter, task: Task) -> pd.Series:
+    for name in conditions:
         if name not in table:
             fix = f"Use a column such as {_nearest(name, list(table))}"
             raise InputError(task.location, f"filters on {name}, which is no column", fix)
-        chosen &= reference.matches(table[name], wanted)
-    if not chosen.any():
+    if not (chosen := _passing(table, conditions)).any():
         raise NothingToLearnError.of(task, Skip.EMPTY_FILTER, conditions=conditions)
     return chosen
 
@@ -137,6 +142,21 @@ def _scorable(rows: pd.DataFrame, target: str, task: Task, audit: Audit) -> pd.D
     return rows[keep].reset_index(drop=True)
 
 
+def _require_rows_to_predict(table: pd.DataFrame, paired: pd.DataFrame, task: Task) -> None:
+    """`paired` lacks the reference runs, so a filter that only they pass would seem wrong."""
+    for conditions in ({}, task.where, task.train, task.test):
+        if set(conditions) <= set(table):
+            before, after = (_passing(rows, conditions).any() for rows in (table, paired))
+            if before and not after:
+                that = f" with {conditions}" if conditions else ""
+                raise NothingToLearnError.of(task, Skip.ONLY_REFERENCES, that=that)
+
+
+def _can_hold_out(rows: pd.DataFrame) -> bool:
+    trained, scored = (set(rows["family"][rows[part]]) for part in ("_train", "_test"))
+    return bool(scored) and not (len(trained) < 2 and trained <= scored)
+
+
 def prepare(table: pd.DataFrame, axes: Sequence[str], task: Task, audit: Audit) -> Problem:
     """`table` has `application`, `family`, `machine`, the axes and the measurements."""
     target = _target(table, task)
@@ -148,13 +168,18 @@ def prepare(table: pd.DataFrame, axes: Sequence[str], task: Task, audit: Audit) 
     rows = table
     if task.reference:
         rows = with_ratios(reference.attach(table, task, axes), task, target)
+        _require_rows_to_predict(table, rows, task)
     rows = rows[_selected(rows, task.where, task)]
     train, test = _selected(rows, task.train, task), _selected(rows, task.test, task)
     rows = rows.assign(anchor=_anchor(rows, target, axes, task), _train=train, _test=test)
+    if not _can_hold_out(rows):
+        several = rows["application"][train].nunique() > 1
+        raise NothingToLearnError.of(task, Skip.ONE_FAMILY if several else Skip.ONE_APPLICATION)
     rows = _scorable(rows[train | test], target, task, audit)
-    trained, scored = (set(rows["family"][rows[part]]) for part in ("_train", "_test"))
-    if not scored or (len(trained) < 2 and trained <= scored):
-        raise NothingToLearnError.of(task, Skip.ONE_APPLICATION)
+    if not _can_hold_out(rows):
+        dropped = audit.table().query("outcome == 'dropped'")
+        reasons = ", ".join(dropped["reason"] + " (" + dropped["count"].astype(str) + ")")
+        raise NothingToLearnError.of(task, Skip.UNUSABLE_ROWS, reasons=reasons)
 
     # The cycle time may well equal the runtime. That makes a task circular, and it is marked so.
     checked = rows.drop(columns=[CYCLE_TIME, "anchor"], errors="ignore")

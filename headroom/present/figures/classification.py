@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from headroom.present.figures.colours import BLUE, GREY, ORANGE
 from headroom.present.figures.figure import Drawing, panels, placeholder
 from headroom.present.rows import by_application, first_row, where
+from headroom.present.skipped import why_no_class
 from headroom.present.wording import conclusion
 
 FOREST = "random_forest"
@@ -15,9 +16,9 @@ COLOURS = {"without_proxies": BLUE, "with_proxies": ORANGE}
 CELLS = [["true_efficient", "false_inefficient"], ["false_efficient", "true_inefficient"]]
 
 
-def why_no_classifier(scores: pd.DataFrame) -> str:
+def why_no_classifier(scores: pd.DataFrame, audit: pd.DataFrame) -> str:
     if scores.empty:
-        return "There is no classifier: no run on whole memory domains has a known class."
+        return why_no_class(audit)
     notes = scores["note"].dropna().unique()
     return f"There is no classifier: {'; '.join(notes)}." if len(notes) else ""
 
@@ -73,11 +74,15 @@ def _sentences(forests: pd.DataFrame, tests: pd.DataFrame) -> str:
 
 
 def classification(
-    dataset: str, scores: pd.DataFrame, calibration: pd.DataFrame, tests: pd.DataFrame
+    dataset: str,
+    audit: pd.DataFrame,
+    scores: pd.DataFrame,
+    calibration: pd.DataFrame,
+    tests: pd.DataFrame,
 ) -> Drawing:
     title, fitted = f"Efficient or not, on {dataset}", scores.dropna(subset="balanced_accuracy")
     if fitted.empty:
-        return placeholder(title, why_no_classifier(scores))
+        return placeholder(title, why_no_classifier(scores, audit))
     devices = list(fitted["device"].unique())
     layout = {"squeeze": False, "width_ratios": [1.5, 1, 1.2]}
     figure, grid = panels(title, 3, len(devices), 0.6 + 2.9 * len(devices), **layout)

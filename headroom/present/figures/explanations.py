@@ -59,11 +59,15 @@ def _importance_sentence(shap: pd.DataFrame, claims: pd.DataFrame) -> str:
 
 
 def explanations(
-    dataset: str, table: pd.DataFrame, claims: pd.DataFrame, scores: pd.DataFrame
+    dataset: str,
+    audit: pd.DataFrame,
+    table: pd.DataFrame,
+    claims: pd.DataFrame,
+    scores: pd.DataFrame,
 ) -> Drawing:
     title = f"What the forest leans on, on {dataset}"
     if table.empty:
-        return placeholder(title, why_no_classifier(scores))
+        return placeholder(title, why_no_classifier(scores, audit))
     groups = list(table.groupby(["device", "variant"], sort=False))
     heights = [min(SHOWN, some["feature"].nunique()) + 1 for _, some in groups]
     layout = {"squeeze": False, "sharey": "row", "height_ratios": heights}
@@ -150,11 +154,13 @@ def _check_sentences(scores: pd.DataFrame, tests: pd.DataFrame) -> str:
     return text
 
 
-def explainers(dataset: str, classifiers: pd.DataFrame, *tables: pd.DataFrame) -> Drawing:
+def explainers(
+    dataset: str, audit: pd.DataFrame, classifiers: pd.DataFrame, *tables: pd.DataFrame
+) -> Drawing:
     """`tables` are run_explanations, faithfulness, deletion_curves, agreement and their tests."""
     title = f"SHAP, LIME and a random baseline on {dataset}"
     if classifiers["balanced_accuracy"].isna().all():
-        return placeholder(title, why_no_classifier(classifiers))
+        return placeholder(title, why_no_classifier(classifiers, audit))
     if not (devices := list(tables[1]["device"].unique())):
         few = "The classifier has under three features, too few to judge an order of them."
         return placeholder(title, few)

@@ -11,6 +11,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from headroom.present.figures.colours import BLUE, GREY, VERMILION
 from headroom.present.figures.figure import Drawing, panels, placeholder, say
 from headroom.present.rows import where
+from headroom.present.skipped import why_no_roofline
 from headroom.present.wording import is_or_are, percent
 from headroom.schema.reasons.diagnosis import Peak
 
@@ -24,10 +25,6 @@ PEAKS = ["peak_flops_per_s", "peak_bytes_per_s"]
 MAX_PANELS, ACROSS = 6, 3
 # Runs with next to no flops would squeeze all others into a corner.
 MIN_INTENSITY = 1e-3
-NO_ROOF = (
-    "No run has both flops and memory traffic. For a campaign, count them (LIKWID's MEM_DP); for a "
-    "fleet, export DCGM's fields 1004 to 1008."
-)
 
 
 def _classes(rows: pd.DataFrame) -> pd.Series:
@@ -72,10 +69,10 @@ def _sentence(machine: str, rows: pd.DataFrame) -> str:
     ) + (f" (taken from the data: {estimated.iloc[0]})." if len(estimated) else ".")
 
 
-def roofline(dataset: str, table: pd.DataFrame) -> Drawing:
+def roofline(dataset: str, audit: pd.DataFrame, table: pd.DataFrame) -> Drawing:
     title, is_fleet = f"Roofline of {dataset}", "job_id" in table
     if table.empty:
-        return placeholder(title, NO_ROOF)
+        return placeholder(title, f"Nothing is on the roofline. {why_no_roofline(audit)}")
     machines = sorted(table["machine"].value_counts().index[:MAX_PANELS])
     across, down = min(len(machines), ACROSS), -(-len(machines) // ACROSS)
     figure, grid = panels(title, across, down, 0.7 + 3.3 * down, squeeze=False)

@@ -9,6 +9,7 @@ from headroom.present.report.comparisons import tally, tested
 from headroom.present.report.finding import Finding, Source, Strength, cite, unknown
 from headroom.present.report.results import Results
 from headroom.present.rows import by_application, where
+from headroom.present.skipped import why_no_roofline
 from headroom.present.wording import NO_CAUSE, VERBS, amount, exact_percent, listed, percent
 from headroom.schema.reasons.diagnosis import CacheVerdict
 from headroom.schema.words import SAVED_UNITS, plural
@@ -26,10 +27,6 @@ CACHE = {
     CacheVerdict.NEITHER_LEADS: "neither cache misses nor references rank highest",
     CacheVerdict.MISSES_DO_NOT_LEAD: "cache misses do not rank highest",
     CacheVerdict.REFERENCES_DO_NOT_LEAD: "cache references do not rank highest",
-}
-FOR_A_ROOF = {
-    "fleet": "Export DCGM's fields 1004 to 1008: tensor, DRAM, FP64, FP32 and FP16 activity.",
-    "campaign": "Count flops and memory traffic, as LIKWID's group MEM_DP does.",
 }
 
 
@@ -78,7 +75,7 @@ def _roofline(results: Results) -> Iterator[Finding]:
     table, noun = results["roofline_summary"], _noun(results)
     if table.empty:
         sentence = f"No {noun} can be placed on a roofline."
-        yield unknown(sentence, Source("roofline_summary"), FOR_A_ROOF[results.kind])
+        yield unknown(sentence, Source("roofline_summary"), why_no_roofline(results["audit"]))
         return
     share, unclear = results.diagnosis.efficient_at, table["unknown"].sum()
     sentence = (

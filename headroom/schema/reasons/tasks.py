@@ -12,6 +12,9 @@ class Skip(StrEnum):
     NO_SUCH_RUN = "no row is its reference run {run}"
     NO_CYCLE_TIME = "no row has a cycle_time_s"
     ONE_APPLICATION = "holding one application out leaves nothing to train on"
+    ONE_FAMILY = "all applications are of one `family`, and a family is held out together"
+    ONLY_REFERENCES = "every row{that} is a reference run, so none is left to predict"
+    UNUSABLE_ROWS = "too few applications are left once these rows are dropped: {reasons}"
 
 
 class SkipFix(StrEnum):
@@ -28,6 +31,9 @@ class SkipFix(StrEnum):
     ONE_APPLICATION = (
         "It needs two or more; on a fleet, export User or name them under `applications`"
     )
+    ONE_FAMILY = "Add applications of another family, or remove that column"
+    ONLY_REFERENCES = "Add runs at other configurations, or change the `reference`"
+    UNUSABLE_ROWS = "Add what they lack, or change the task"
 
 
 class TaskNote(StrEnum):
