@@ -37,10 +37,11 @@ def _latex_sign(sign: str) -> str:
 
 
 def latex_text(text: str, breakable: bool = True) -> str:
-    """Escapes whatever LaTeX would act on. A `breakable` name may end a line after `_` or `/`."""
+    """Escapes whatever LaTeX would act on. A `breakable` name may be split between lines."""
     flat = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text))
     escaped = re.sub("-(?=-)", "-{}", "".join(map(_latex_sign, flat)))
-    return re.sub("(?<=[_/])", r"\\allowbreak{}", escaped) if breakable else escaped
+    places = r"[_/]|[a-zA-Z\d.]{16}(?=[a-zA-Z\d.])"  # No command above has so long a name.
+    return re.sub(places, r"\g<0>\\allowbreak{}", escaped) if breakable else escaped
 
 
 def markdown_text(text: str) -> str:

@@ -11,6 +11,7 @@ from headroom.schema.table import BOTH, Table, text
 from headroom.schema.tables import all_tables
 from headroom.settings.config import dataset_settings
 from headroom.settings.outputs import published
+from headroom.settings.paper import PAPER_TABLES
 from headroom.snapshot.provenance import provenance
 from headroom.snapshot.verify import table_differences
 
@@ -49,5 +50,6 @@ def test_no_published_table_names_a_user_account_or_job():
     files = list(PUBLISHED.rglob("*.csv"))
     assert files
     for file in files:  # These also show the columns that the input decides.
-        assert all_tables()[file.stem].published, file
+        own = PAPER_TABLES[file.stem] if file.parent.name == "paper" else file.stem
+        assert not own or all_tables()[own].published, file
         assert not personal & set(pd.read_csv(file, nrows=0)), file

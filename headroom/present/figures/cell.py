@@ -13,11 +13,12 @@ from matplotlib.transforms import Bbox, BboxTransform, BboxTransformTo, offset_c
 Limits = tuple[float, float]
 
 
-def log_limits(values: Any) -> Limits:
-    """Those of the positive values, with some room."""
+def log_limits(values: Any, min_span: float = 1.2) -> Limits:
+    """Those of the positive values, with some room, and at least a factor of `min_span` apart."""
     values = np.asarray(values, float)
     known = values[np.isfinite(values) & (values > 0)]
-    room = max((known.max() / known.min()) ** 0.06, 1.03)
+    span = known.max() / known.min()
+    room = max(span**0.06, np.sqrt(min_span / span))
     return known.min() / room, known.max() * room
 
 

@@ -26,7 +26,8 @@ MAX_FINDINGS = 5
 RULE = (
     "The questions and their order are fixed, and the first five that the data can answer are "
     "shown, whatever the answer. Each is answered on one task: a confirmation task if there is "
-    "one, and of those the one with the most applications. The verdicts of all tasks follow it."
+    "one, and of those the one with the most applications. Among formulas, Amdahl's law comes "
+    "first. The verdicts of all tasks follow each answer."
 )
 # The baselines that a user could work out by hand, the stronger first.
 FORMULAS = ("amdahl", "rule_of_thumb")

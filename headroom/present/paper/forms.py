@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
+import numpy as np
 from tabulate import tabulate
 
 from headroom.present.paper.layout import Block, Row, Sheet
@@ -12,9 +14,11 @@ from headroom.present.typeset import latex_text, markdown_text
 from headroom.schema.words import SYNTHETIC
 
 # In `article` at \footnotesize: the digits that fit in a line, and the lines that fit on a page.
-LINE, PAGE = 84, 46
+LINE, PAGE = 81, 50
 # The space between two columns, and the least room for words, in digits.
-GAP, MIN_WORDS = 1.5, 18
+GAP, MIN_WORDS = 1.6, 18
+# The characters that are wider or narrower than a digit.
+WIDTHS = {r"[MWm%]": 1.85, r"[A-Zw+<-]": 1.55, r"[bdhknpquvxy]": 1.12, r"[ijlft., ]": 0.72}
 NUMBERS = r"""% The numbers of the paper's tables. Write \result{KEY}, with a key from below.
 \newcommand{\setresult}[2]{\expandafter\def\csname result:\detokenize{#1}\endcsname{#2}}
 \newcommand{\result}[1]{\ifcsname result:\detokenize{#1}\endcsname
@@ -44,32 +48,36 @@ def _number(cell: str) -> str:
     return re.sub(r"(?<![\w.])-(?=\d)", r"\\ensuremath{-}", latex_text(cell, breakable=False))
 
 
+@cache
+def _width(text: str) -> float:
+    """About, in digits of Computer Modern."""
+    return sum(next((w for signs, w in WIDTHS.items() if re.match(signs, c)), 1) for c in text)
+
+
 def _widths(sheet: Sheet) -> list[float]:
     """In digits. Numbers get their own width if there is room, and words share the rest."""
     rows = [row.cells for block in sheet.blocks for row in block.rows]
     whole, least = [], []
     for column, cells in zip(sheet.columns, zip(*rows, strict=True), strict=True):
         longest = max(
-            len(word) for cell in (column.heading, *cells) for word in cell.split() or [""]
+            _width(word) for cell in (column.heading, *cells) for word in cell.split() or [""]
         )
-        whole.append(max(longest, *map(len, cells)) + GAP)
+        whole.append(max(longest, *map(_width, cells)) + GAP)
         least.append(longest + GAP if column.name else min(whole[-1], MIN_WORDS))
-    is_number = [bool(column.name) for column in sheet.columns]
-    widths = [a if number else b for a, b, number in zip(whole, least, is_number, strict=True)]
-    widths = widths if sum(widths) <= LINE else least
-    wanted = [a - b for a, b in zip(whole, widths, strict=True)]
-    if sum(whole) < LINE:
-        widths = whole
-    elif (spare := LINE - sum(widths)) > 0:
-        widths = [
-            width + spare * more / sum(wanted) for width, more in zip(widths, wanted, strict=True)
+    widths = least
+    for is_number in (True, False):
+        wanted = [
+            (most - width) * (bool(column.name) == is_number)
+            for column, most, width in zip(sheet.columns, whole, widths, strict=True)
         ]
+        part = np.clip((LINE - sum(widths)) / sum(wanted), 0, 1) if any(wanted) else 0
+        widths = [width + part * more for width, more in zip(widths, wanted, strict=True)]
     return [width * LINE / sum(widths) for width in widths]
 
 
 def _height(cells: Sequence[str], widths: Sequence[float]) -> int:
     return max(
-        math.ceil(len(cell) / (width - GAP)) for cell, width in zip(cells, widths, strict=True)
+        math.ceil(_width(cell) / (width - GAP)) for cell, width in zip(cells, widths, strict=True)
     )
 
 

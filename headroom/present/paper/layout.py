@@ -218,14 +218,13 @@ def compared(test: Any) -> tuple[str, str]:
         axis, _, level = test.baseline_rung.partition("=")
         whole = "all rows" if axis == "density" else "all applications"
         return f"training on {whole}", f"training on {words.training_set(axis, float(level))}"
-    baseline = words.method_name(test.baseline_model, test.baseline_rung)
-    if test.family == "rungs_vs_rungs":
-        own = model_name(test.model)
-        subject = f"{own} with all measurements" if test.rung == "full" else ""
-        return subject or words.method_name(test.model, test.rung), baseline.replace(
-            own, "itself", 1
-        )
-    return words.method_name(test.model, test.rung), baseline
+    subject = words.method_name(test.model, test.rung)
+    if test.family != "rungs_vs_rungs":
+        return subject, words.method_name(test.baseline_model, test.baseline_rung)
+    fewer = words.measurements(test.baseline_rung)
+    return subject + " with all measurements" * (
+        test.rung == "full"
+    ), f"the same model with {fewer}"
 
 
 def planned_tests(tables: Tables) -> pd.DataFrame:
@@ -236,17 +235,29 @@ def planned_tests(tables: Tables) -> pd.DataFrame:
     return rows.sort_values("family", key=lambda name: name.map(PLANNED.index), kind="stable")
 
 
-def tests(tables: Tables) -> Sheet:
-    def comparison(test: Any) -> str:
-        tail = ", on the 90th percentile" * (test.statistic == "p90")
-        return sentence_case(" against ".join(compared(test)).removeprefix("the ")) + tail
+def _in_short(test: Any) -> str:
+    """What `compared` says, for a cell."""
 
+    def method(model: str, rung: str) -> str:
+        is_rung = model != "constant" and (test.family in RUNG_FAMILIES or rung != "full")
+        name = words.rung_name(model, rung) if is_rung else model_name(model)
+        return name.removeprefix("the ").removeprefix("automatically ")
+
+    pair = method(test.model, test.rung), method(test.baseline_model, test.baseline_rung)
+    if test.family == "curves":
+        whole, part = (each.removeprefix("training on ") for each in compared(test))
+        pair = whole, part.partition(" ")[0]
+    return sentence_case(" vs ".join(pair)) + ", 90th percentile" * (test.statistic == "p90")
+
+
+def tests(tables: Tables) -> Sheet:
     improved = Column("Improved", lambda row: f"{row.improved:.0f} of {row.n:.0f}", "improved")
-    columns = (Column("Comparison", comparison), improved, *TEST)
+    columns = (Column("Comparison", _in_short), improved, *TEST)
     return Sheet(
         "tests",
         "The planned tests",
-        "Wilcoxon's signed-rank test over the applications whose errors differ. The effect is the "
+        "Wilcoxon's signed-rank test over the applications whose errors differ. Lines on "
+        "measurements and on training sets are of the task's first model. The effect is the "
         "Hodges-Lehmann change of error, and negative is better. Its interval is not corrected for "
         "multiple tests, as the verdict is. The CSV also has the exploratory tests and "
         "those by row.",

@@ -55,7 +55,9 @@ def held_out(results: Results, tasks: pd.DataFrame) -> list[HeldOut]:
 
 
 def _quantity(target: str) -> str:
-    return TARGETS.get(target, target.replace("_", " ")) + UNITS.get(target, "")
+    return TARGETS.get(
+        target, re.sub(" mhz$", " clock (MHz)", target.replace("_", " "))
+    ) + UNITS.get(target, "")
 
 
 def _draw_against_actual(axes: Axes, each: HeldOut) -> None:
@@ -149,23 +151,25 @@ def scaling_curves(each: HeldOut, points: pd.DataFrame, axis: str, fixed: str) -
     heading = textwrap.shorten(title, 95, placeholder="…")
     figure, places = boxes(heading, len(shown), columns, 4.2 / columns, 0.2, 0.55, foot=0.1)
     x_limits, x_ticks = log_limits(points["x"]), _run_ticks(points["x"].unique())
-    for number, (box, name) in enumerate(zip(places, shown, strict=True)):
-        own, is_last = where(points, application=name), number >= len(shown) - columns
-        y_limits = log_limits(own[list(DRAWN)])
+    curves = [where(points, application=name) for name in shown]
+    # A flat curve should look flat beside the others.
+    span = np.quantile([b / a for a, b in (log_limits(own[list(DRAWN)]) for own in curves)], 0.75)
+    for number, (box, name, own) in enumerate(zip(places, shown, curves, strict=True)):
+        y_limits, is_last = log_limits(own[list(DRAWN)], span), number >= len(shown) - columns
         cell = Cell(figure, box, x_limits, y_limits)
         _draw_curve(cell, own)
         cell.ticks({x: text * is_last for x, text in x_ticks.items()}, log_ticks(*y_limits))
-        cell.label(0, 1, name if len(name) <= 22 else f"{name[:21]}…", (3, 2), size=8)
+        cell.label(0, 1, name if len(name) <= 20 else f"{name[:19]}…", (3, 2), size=8)
         if number % columns == 0:
             upright = {"rotation": 90, "ha": "right", "va": "center", "size": 8}
             cell.label(0, 0.5, _quantity(each.task.target), (-39, 0), **upright)
         if is_last:
-            cell.label(0.5, 0, axis.replace("_", " "), (0, -17), size=8, ha="center", va="top")
+            cell.label(0.5, 0, _quantity(axis), (0, -17), size=8, ha="center", va="top")
     caption = (
         f"{title}. Each application along {axis}{f', at {fixed}' * bool(fixed)}. Black points are "
         f"measured. The line is the prediction of {model_name(each.model)}, trained without the "
         "application, and the band its interval. Hollow points, such as the reference runs, are "
-        "not predicted."
+        "not predicted. Both scales are logarithmic."
     )
     if len(shown) < len(errors):
         caption += (

@@ -39,7 +39,7 @@ MEANS = ("gpu_util_mean", "sm_occupancy_mean", "cpu_efficiency", "memory_efficie
 def gathered(sources: Iterable[Source], name: str) -> pd.DataFrame:
     """A table of each data set that has it, between the columns `dataset` and `synthetic`."""
     table = all_tables()[name]
-    columns = ["dataset", *table.names, "synthetic"]
+    columns = ["dataset", *(column.name for column in table.columns), "synthetic"]
     frames = [
         rows.assign(dataset=source.name, synthetic=source.synthetic).reindex(columns=columns)
         for source in sources

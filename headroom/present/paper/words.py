@@ -57,10 +57,13 @@ def error(row: Any, statistic: str = "median") -> float:
 
 
 def quoted_error(row: Any, precision: pd.DataFrame, statistic: str = "median") -> str:
-    """A row of accuracy as text quotes it: if it ran under several seeds, its stable digits."""
-    method = {name: getattr(row, name) for name in ("dataset", "task", "model", "rung")}
-    seeds = first_row(precision, statistic=statistic, **method)
-    return quoted(seeds) if seeds else number(error(row, statistic), DECIMALS[statistic])
+    """A row of accuracy as text quotes it: of a model with several seeds, its stable digits."""
+    own = {name: getattr(row, name) for name in ("dataset", "task", "model")}
+    if not (seeds := first_row(precision, statistic=statistic, **own)):
+        return number(error(row, statistic), DECIMALS[statistic])
+    if seeds.rung == row.rung:
+        return quoted(seeds)
+    return number(error(row, statistic), f".{max(1, seeds.digits)}f")
 
 
 def measure(task: Any) -> str:
@@ -73,10 +76,12 @@ def rung_name(model: str, rung: str) -> str:
     return RUNGS.get(rung, f"up to {rung.replace('_', ' ')}")
 
 
+def measurements(rung: str) -> str:
+    return RUNGS.get(rung, f"the measurements up to “{rung.replace('_', ' ')}”")
+
+
 def method_name(model: str, rung: str) -> str:
-    if rung == "full":
-        return model_name(model)
-    return f"{model_name(model)} with {'' if rung in RUNGS else 'rungs '}{rung_name(model, rung)}"
+    return model_name(model) + f" with {measurements(rung)}" * (rung != "full")
 
 
 def training_set(axis: str, level: float) -> str:

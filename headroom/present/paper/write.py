@@ -1,5 +1,6 @@
 """Writes the paper's tables in every form."""
 
+from itertools import product
 from pathlib import Path
 
 from headroom.io.csv import write_csv
@@ -7,16 +8,17 @@ from headroom.io.files import write_text
 from headroom.present.paper.forms import latex, markdown, numbers
 from headroom.present.paper.layout import accuracy_key, ladder_key, sheets
 from headroom.present.paper.tables import Tables
-from headroom.stats.digits import quoted
+from headroom.present.paper.words import quoted_error
 
 
 def _stable_digits(tables: Tables) -> dict[str, str]:
-    """The errors that were fitted under several seeds, under their keys in numbers.tex."""
-    return {
-        f"{key(row)}/{row.statistic}": quoted(row)
-        for row in tables["precision"].itertuples()
-        for key in (accuracy_key, ladder_key)
-    }
+    """The errors of each task's first model as text quotes them, by their keys in numbers.tex."""
+    texts = {}
+    for row, statistic in product(tables["ladder"].itertuples(), ("median", "p90")):
+        keys = [ladder_key(row), *[accuracy_key(row)] * (row.rung == "full")]
+        text = quoted_error(row, tables["precision"], statistic)
+        texts |= {f"{key}/{statistic}": text for key in keys}
+    return texts
 
 
 def write_tables(tables: Tables, folder: Path) -> None:
