@@ -17,4 +17,5 @@ tasks:
     target: runtime_s
     reference: {nodes: [1, 2, 4]}
     where: {nodes: [5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]}
-    models: [random_forest, rule_of_thumb, amdahl, corrected_amdahl, selected]
+    models: [corrected_amdahl, rule_of_thumb, amdahl, random_forest, selected]
+    seeds: 2 # The first model has no randomness.

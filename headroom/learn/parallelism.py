@@ -8,8 +8,8 @@ from headroom.schema.parallelism import PARALLEL_AXES
 
 def parallel_axes(context: pd.DataFrame) -> list[str]:
     """The numeric axes of parallelism in a `Rows.context`."""
-    numeric = context.select_dtypes("number")
-    return [name for name in PARALLEL_AXES if name in numeric]
+    present = (name for name in PARALLEL_AXES if name in context)
+    return [name for name in present if pd.api.types.is_numeric_dtype(context[name])]
 
 
 def _measures(axes: list[str]) -> list[list[str]]:
@@ -17,25 +17,27 @@ def _measures(axes: list[str]) -> list[list[str]]:
 
     `threads` is per rank, or per node without `ranks`. The other axes are totals over the run.
     """
-    processors = ["cores"] if "cores" in axes else ["ranks" if "ranks" in axes else "nodes"]
-    if "cores" not in axes:
-        processors.append("threads")
+    processes = "ranks" if "ranks" in axes else "nodes"
+    processors = ["cores"] if "cores" in axes else [processes, "threads"]
     ways = ([name for name in way if name in axes] for way in (["gpus"], processors, ["nodes"]))
     return [way for way in ways if way]
 
 
-def amounts(context: pd.DataFrame, prefix: str = "ref_") -> tuple[np.ndarray, np.ndarray]:
+def amounts(
+    context: pd.DataFrame, axes: list[str] | None = None, run: str = ""
+) -> tuple[np.ndarray, np.ndarray]:
     """The parallelism of each row's reference, and of the row. Their ratio is the ideal speed-up.
 
     Of several ways to count, a row takes the first in which it differs from its reference. Without
     an axis of parallelism both are 1. A count that is unknown or not positive is skipped.
+    `axes` limits what is counted, and `run`, such as `@nodes=2`, picks one of several references.
     """
     source, target = np.ones((2, len(context)))
     settled = np.zeros(len(context), bool)
-    for way in reversed(_measures(parallel_axes(context))):
+    for way in reversed(_measures(axes or parallel_axes(context))):
         old, new = (
-            context[[side + name for name in way]].to_numpy(float, na_value=np.nan).prod(axis=1)
-            for side in (prefix, "")
+            np.prod([context[name].to_numpy(float, na_value=np.nan) for name in names], axis=0)
+            for names in ([f"ref_{name}{run}" for name in way], way)
         )
         usable = (old > 0) & (new > 0)
         better = usable & ((old != new) | ~settled)

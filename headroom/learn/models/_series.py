@@ -27,8 +27,10 @@ def _as_nearest(context: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     ends = endings(context)
     same = np.ones((len(context), len(ends)), bool)
     for name in names:
-        runs = context[[PREFIX + name + end for end in ends]].to_numpy()
-        same &= runs == context[[PREFIX + name]].to_numpy()
+        for i, end in enumerate(ends):
+            same[:, i] &= (
+                context[PREFIX + name + end].to_numpy() == context[PREFIX + name].to_numpy()
+            )
     return same
 
 
@@ -60,10 +62,9 @@ class Series:
         axes = [axis] if axis else varied(context, parallel) or parallel
 
         def counted(end: str) -> tuple[np.ndarray, np.ndarray]:
-            old = context[[PREFIX + name + end for name in axes]].set_axis(axes, axis=1)
             if axis:
-                return old[axis].to_numpy(float), context[axis].to_numpy(float)
-            return amounts(pd.concat([context[axes], old.add_prefix(PREFIX)], axis=1))
+                return context[PREFIX + axis + end].to_numpy(float), context[axis].to_numpy(float)
+            return amounts(context, axes, end)
 
         (nearest, wanted), (source, target) = counted(""), amounts(context)
         seconds = context["anchor"].to_numpy(float) * target / source

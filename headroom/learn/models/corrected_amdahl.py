@@ -57,8 +57,9 @@ class _Own:
 
 
 def _numeric_labels(context: pd.DataFrame) -> list[str]:
-    numeric = context[labels(context)].select_dtypes("number")
-    return [name for name in numeric if (context[[name, PREFIX + name]] > 0).all(axis=None)]
+    """Those that have a logarithm."""
+    numeric = [name for name in labels(context) if pd.api.types.is_numeric_dtype(context[name])]
+    return [name for name in numeric if min(context[name].min(), context[PREFIX + name].min()) > 0]
 
 
 def _other_moves(context: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
@@ -75,16 +76,20 @@ def _other_moves(context: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
     return pd.DataFrame(moves, context.index, dtype=float)
 
 
-def _counters(rows: Rows) -> pd.DataFrame:
-    """The nearest run's measurements, and each over the same in the other reference runs."""
-    features = rows.features
-    names = [name for name in features if name.startswith(PREFIX) and name not in rows.context]
-    counters = {}
-    for name in (name for name in names if measurement(name) != "runtime_s"):
-        nearest = PREFIX + measurement(name)
-        values = features[name] if name == nearest else features[nearest] / features[name]
-        counters[name] = values.to_numpy(float, na_value=np.nan)
-    return pd.DataFrame(counters, range(len(rows))).replace([np.inf, -np.inf], np.nan)
+def _counters(rows: Rows) -> dict[str, np.ndarray]:
+    """The nearest run's measurements, and each over the same in the other reference runs.
+
+    They have seven digits, so that values which differ only by rounding are one.
+    """
+    columns, counters = dict(zip(rows.features, rows.matrix.T, strict=False)), {}
+    known = {*rows.context, PREFIX + "runtime_s"}
+    with np.errstate(all="ignore"):
+        for name, values in columns.items():
+            nearest = PREFIX + measurement(name)
+            if name.startswith(PREFIX) and nearest in columns and nearest not in known:
+                counter = (values if name == nearest else columns[nearest] / values).astype("f4")
+                counters[name] = np.where(np.isfinite(counter), counter, np.nan).astype(float)
+    return counters
 
 
 def _solve(x: np.ndarray, y: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
@@ -114,7 +119,7 @@ class CorrectedAmdahl(Amdahl, name="corrected_amdahl"):
         blind = () if "ref_bytes" in rows.features else ("roofline", "hybrid")
         first.replaces = (*blind, "gradient_boosting", "ridge")
         models: dict[str, Model] = {"corrected_amdahl": first}
-        if len(_counters(rows).columns):
+        if _counters(rows):
             models["corrected_amdahl (runtimes only)"] = cls(setup, counters=False)
         if varied(context, parallel_axes(context)):
             models["amdahl"] = Amdahl(setup)
@@ -125,8 +130,9 @@ class CorrectedAmdahl(Amdahl, name="corrected_amdahl"):
             return super().fit(rows, y)
         own = _Own.of(rows.context)
         self.reach = own.distance.max()
-        known = _counters(rows) if self.counters else pd.DataFrame()
-        self.known = {n: np.sort(v.dropna()) for n, v in known.items() if _rounded(v).nunique() > 1}
+        counters = _counters(rows) if self.counters else {}
+        seen = {name: np.unique(values[~np.isnan(values)]) for name, values in counters.items()}
+        self.known = {name: values for name, values in seen.items() if len(values) > 1}
         moves = _other_moves(rows.context, own.series.axes)
         self.moves, residual = list(moves), y - own.start
         # However many rows an application has, it is one piece of evidence.
@@ -160,12 +166,10 @@ class CorrectedAmdahl(Amdahl, name="corrected_amdahl"):
 
     def _ranks(self, rows: Rows) -> np.ndarray:
         """Each counter's place among the training rows', from -1 to 1; 0 if it is unknown."""
-        counters = _counters(rows).reindex(columns=list(self.known)) if self.known else {}
-        ranks = np.zeros((len(rows), len(self.known)))
-        for i, (name, known) in enumerate(self.known.items()):
-            values = np.unique(_rounded(known))
-            place = np.interp(counters[name], values, np.linspace(-1, 1, len(values)))
-            ranks[:, i] = np.nan_to_num(place)
+        counters, ranks = _counters(rows), np.zeros((len(rows), len(self.known)))
+        for i, (name, values) in enumerate(self.known.items()):
+            place = np.interp(counters.get(name, np.nan), values, np.linspace(-1, 1, len(values)))
+            ranks[:, i] = np.where(np.isnan(place), 0, place)
         return ranks
 
     def _terms(self, own: _Own, rows: Rows) -> np.ndarray:
@@ -211,8 +215,3 @@ class CorrectedAmdahl(Amdahl, name="corrected_amdahl"):
             low, high = np.exp(self.limits)
             text += f"; the factors after the first are kept within {low:.4g} to {high:.4g} in all"
         return text
-
-
-def _rounded(values: pd.Series | np.ndarray) -> pd.Series:
-    """To seven digits, so that values which differ only by rounding are one."""
-    return pd.Series(values).astype(np.float32).astype(float)

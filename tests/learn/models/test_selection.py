@@ -9,6 +9,7 @@ from sklearn.preprocessing import RobustScaler
 from headroom.learn.loao import methods
 from headroom.learn.models._search import Search, choose
 from headroom.learn.models.selected import Selected
+from headroom.learn.models.constant import Constant
 from headroom.learn.pipelines import RobustClip
 
 
@@ -27,7 +28,7 @@ def test_five_inner_folds_hold_out_each_application_once_and_whole():
 
     class SpySearch(Search):
         def candidates(self, rows):
-            return {"spy": Spy()}
+            return {"spy": Spy(), "constant": Constant(self.setup)}
 
     search = SpySearch(setup_of(problem)).fit(problem.rows, problem.y)
     assert len(held_out) == 5
