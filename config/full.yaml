@@ -5,6 +5,7 @@ datasets:
   - sample-campaign
   - measured
   - spechpc
+  - spechpc-multinode
   - gpu-dvfs
   - codelets
   - hecbench

@@ -10,6 +10,7 @@ import numpy as np
 from headroom.learn.extrapolation import ends
 from headroom.learn.models._base import Model
 from headroom.learn.models._moves import Moves, Side, column, first_known, positive
+from headroom.learn.models.amdahl import Amdahl
 from headroom.learn.models.constant import Constant
 from headroom.learn.models.rule_of_thumb import RuleOfThumb
 from headroom.learn.parallelism import amounts, parallel_axes
@@ -24,7 +25,7 @@ MAX_POWER = 3.0  # of an axis that is no hardware, such as the edge of a cube
 
 def within_limits(fitted: Model, known: Rows, y: np.ndarray, wanted: Rows) -> np.ndarray:
     """What a model that was fitted to `known` and `y` predicts. The baselines stay as defined."""
-    if type(fitted) in (Constant, RuleOfThumb) or not fitted.setup.projects_runtime(wanted):
+    if type(fitted) in (Constant, RuleOfThumb, Amdahl) or not fitted.setup.projects_runtime(wanted):
         return fitted.predict(wanted)
     listed, slack = fitted.setup.machines, np.log(SLACK)
     *floors, ceiling = _limits(known, listed)

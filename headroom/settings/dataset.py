@@ -187,7 +187,8 @@ class Campaign(Dataset, title="A campaign"):
     """Counter logs, or tables of executions."""
     axes: Many[str] | None = None
     """The columns that tell an application's configurations apart. By default, those present of
-    `size`, `cores` and `threads`, and any others that collected logs name."""
+    `size`, `cores` and `threads`, any others that collected logs name, and `ranks`, `nodes` or
+    `gpus` if they tell runs apart that the rest do not."""
     runtime_sets: Many[str] | None = None
     """The counter sets whose runs give the runtimes. By default, all."""
     machines: dict[str, Machine] = {}
