@@ -27,6 +27,7 @@ MODEL_NAMES = {
     "ridge": "ridge regression",
     "rule_of_thumb": "the rule of thumb",
     "amdahl": "Amdahl's law",
+    "corrected_amdahl": "the corrected Amdahl fit",
     "roofline": "the roofline model",
     "hybrid": "the hybrid model",
     "cross_machine": "the cross-machine model",

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from headroom.present.wording import conclusion, listed, task_title
+from headroom.io.registry import module_names
+from headroom.present.wording import MODEL_NAMES, conclusion, listed, task_title
 
 
 def said(verdict, low, high, margin=0.01, n=9):
@@ -54,3 +55,7 @@ def test_a_long_list_is_cut_and_counts_the_rest():
 def test_a_task_without_a_title_has_its_name():
     rows = ({"title": "Runtime"}, {"title": np.nan}, {})
     assert [task_title(SimpleNamespace(task="t", **row)) for row in rows] == ["Runtime", "t", "t"]
+
+
+def test_every_model_has_a_name_in_words():
+    assert set(module_names("headroom.learn.models")) <= set(MODEL_NAMES)

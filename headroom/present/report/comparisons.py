@@ -236,7 +236,8 @@ def findings(results: Results) -> Iterator[Finding]:
     for task in results["tasks"].query("status != 'done'").itertuples():
         sentence = sentence_case(f"{named(results, [task.task])} did not run.")
         yield unknown(sentence, cite("tasks", [task]), sentence_case(str(task.note)))
-    of_task, shared = defaultdict(list), defaultdict(list)
+    of_task: dict[tuple[Any, ...], list[Answer]] = defaultdict(list)
+    shared: dict[tuple[Any, ...], list[Answer]] = defaultdict(list)
     for answer in sorted(answers(results), key=lambda answer: bool(answer.marks)):
         of_task[answer.task.task, answer.question, answer.outcome, answer.marks].append(answer)
     for (_, *key), own in of_task.items():

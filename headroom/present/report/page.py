@@ -27,7 +27,7 @@ MAX_INPUTS = 20
 
 
 def _cited(sources: Iterable[Source]) -> dict[str, set[int]]:
-    rows = defaultdict(set)
+    rows: dict[str, set[int]] = defaultdict(set)
     for source in sources:
         rows[source.table].update(source.rows)
     return dict(rows)

@@ -103,7 +103,8 @@ def _tallied(answers: Sequence[Answer], subject: str, baseline: str) -> Line:
 def _of_tasks(results: Results, answers: Sequence[Answer], room: int) -> list[Line]:
     """Task by task for as many questions as fit, and counts of tasks for the others."""
     main, title = main_answers(answers), titles(results)
-    asked = [(own, *names) for own, (_, *names) in zip(main, QUESTIONS, strict=True) if own]
+    pairs = zip(main, QUESTIONS, strict=True)
+    asked = [(own, subject, baseline) for own, (_, subject, baseline) in pairs if own]
     alone = len({answer.task.task for own in main for answer in own}) == 1
     lines: list[Line] = []
     for detailed in range(len(asked), -1, -1):
