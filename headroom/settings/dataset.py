@@ -1,5 +1,6 @@
 """The two kinds of data set: a fleet and a campaign."""
 
+import re
 from functools import cache
 from typing import ClassVar, Literal, Self
 
@@ -156,6 +157,21 @@ class Fleet(Dataset, title="A fleet"):
     """What to predict. The default, `gpu-load`, predicts SM occupancy, or power where there is
     none, from job metadata, then utilisation, then power and memory, then DCGM's default profiling
     fields."""
+
+    @model_validator(mode="after")
+    def _no_real_name_in_a_filter(self) -> Self:
+        """It could match no job, and the task's title and note would repeat it."""
+        for task in self.tasks if self.pseudonymise else ():
+            for conditions in (task.where, task.train, task.test):
+                for column in conditions.keys() & {"user", "account", "name"}:
+                    given = conditions[column]
+                    names = given if isinstance(given, list) else [given]
+                    if not all(re.fullmatch(r"[a-z]+-[0-9a-f]{12}", str(name)) for name in names):
+                        problem = f"the task {task.name} filters on a real {column}"
+                        raise mistake(
+                            problem, "With `pseudonymise`, give its pseudonym in jobs.csv"
+                        )
+        return self
 
     @model_validator(mode="after")
     def _one_currency(self) -> Self:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from headroom.io.errors import InputError
 from headroom.io.paths import PUBLISHED
 from headroom.schema.table import BOTH, Table, text
 from headroom.schema.tables import all_tables
@@ -53,3 +54,14 @@ def test_no_published_table_names_a_user_account_or_job():
         own = PAPER_TABLES[file.stem] if file.parent.name == "paper" else file.stem
         assert not own or all_tables()[own].published, file
         assert not personal & set(pd.read_csv(file, nrows=0)), file
+
+
+def test_a_real_name_in_a_tasks_filter_is_refused_under_pseudonyms():
+    def fleet(user):
+        task = {"name": "t", "target": "gpu_util_mean", "where": {"user": [user]}}
+        entry = {"name": "site", "kind": "fleet", "pseudonymise": True, "tasks": [task]}
+        return dataset_settings(entry, "")
+
+    assert fleet("user-0123456789ab").tasks
+    with pytest.raises(InputError, match="filters on a real user"):
+        fleet("ann")
