@@ -175,11 +175,12 @@ def machines(
         both[1].set_visible(cells["model"].nunique() > 1)
         for axes, (model, own) in zip(both, cells.groupby("model", sort=False), strict=False):
             _draw_matrix(axes, own, column, *limits)
-            heading = textwrap.shorten(titles[task], 56, placeholder="…")
+            # The matrix lifts the task's own choice of machine, which its title may name.
+            heading = f"Like “{textwrap.shorten(titles[task], 46, placeholder='…')}”"
             axes.set_title(f"{heading}\n{words} of {model_name(model)}", size=9)
         for test in by_application(tests, family="machines_hardware", task=task).itertuples():
             cell = cells[cells["train_machine"] + ">" + cells["test_machine"] == test.rung].iloc[0]
-            subject = f"With the method of “{titles[task]}” scored on {cell['test_machine']}, "
+            subject = f"In a task like “{titles[task]}” that is scored on {cell['test_machine']}, "
             subject += f"training on {cell['train_machine']}"
             caption += " " + conclusion(test, subject, "training there", cell["test_applications"])
     return Drawing(figure, caption)

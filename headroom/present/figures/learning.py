@@ -25,6 +25,8 @@ AXES = {
     "density": ("Share of each application's rows in training", "all rows", "{:.0%} of them"),
     "coverage": ("Applications in training", "all applications", "{:.0f} of them"),
 }
+# The ladder ends at this multiple of its highest 90th percentile, or outliers would flatten it.
+MAX_HEIGHT = 2
 MORE = {"density": "More rows of each application", "coverage": "More applications"}
 
 
@@ -62,17 +64,22 @@ def _draw_noise(axes: Axes, table: pd.DataFrame) -> None:
 def _draw_errors(axes: Axes, task: Any, steps: pd.DataFrame, each: pd.DataFrame) -> None:
     column, words = _measure(task)
     x = np.arange(len(steps))
+    floor, name = (0 if task.is_share else 1), "One application's median"
+    top = floor + MAX_HEIGHT * (steps[f"p90_{column}"].max() - floor)
+    medians = each.merge(steps[["model", "rung"]])[f"median_{column}"]
+    if above := (medians > top).sum() * (top > floor):
+        name += f" ({above:,} above the top)"
     for position, step in enumerate(steps.itertuples()):
         own = where(each, model=step.model, rung=step.rung)[f"median_{column}"]
         spread = position + np.linspace(-0.17, 0.17, len(own))
-        label = None if position else "One application's median"
+        label = None if position else name
         axes.plot(spread, own, ".", color=GREY, alpha=0.5, markersize=4, label=label)
     axes.plot(x, steps[f"p90_{column}"], "s--", color=VERMILION, label="90th percentile")
     axes.plot(x, steps[f"median_{column}"], "o-", color=BLUE, label="Median")
     _draw_noise(axes, steps)
     names = _rungs(steps["rung"], steps["model"]).str.replace(" ", "\n")
     axes.set_xticks(x, names, size=9 if len(x) < 6 else 7.5)
-    axes.set_ylim(bottom=0 if task.is_share else 1)
+    axes.set_ylim(floor, top if above else None)
     axes.set(title="Held-out error", ylabel=f"{words.capitalize()} (lower is better)")
     axes.legend(loc="upper left", bbox_to_anchor=(-0.1, -0.13), ncols=2, columnspacing=1)
 

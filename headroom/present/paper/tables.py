@@ -117,7 +117,6 @@ def paper_tables(given: Iterable[Source]) -> Tables:
     """Each of PAPER_TABLES, and `precision`, which says how many digits text may quote."""
     sources = real_first(given)
     tasks = gathered(sources, "tasks")
-    tasks = tasks.reindex(columns=[*dict.fromkeys([*tasks, "title", "role", "margin"])])
     tasks["title"] = tasks["title"].astype(object).fillna(tasks["task"])
     tables = {
         name: _labelled(gathered(sources, own), tasks) for name, own in PAPER_TABLES.items() if own
