@@ -97,7 +97,7 @@ class Dashboard(Settings, title="A dashboard"):
 
     user_pages: bool | list[str] = False
     """Also write `dashboards/<user>.html`, with only that user's data: `true` for every user, or a
-    list of names. Each takes about 5 MB."""
+    list of names. They share one script and one style file, which lie beside them."""
     timelines: Whole = 100
     """How many of the costliest jobs are shown over time."""
     max_gpus: Whole = 500000
