@@ -103,7 +103,7 @@ def _short(name: str) -> str:
 def _causes(task: str, features: pd.DataFrame) -> str:
     important = features[features["cause"] != Cause.UNIMPORTANT]
     if important.empty:
-        return f" In “{task}”, no feature matters to held-out applications."
+        return f" In “{task}”, no feature is shown to matter to held-out applications."
     text = f" In “{task}”, {important['feature'].iloc[0]} matters most"
     for cause in (Cause.MISSING_VALUES, Cause.COUNTER_SET):
         if names := list(where(important, cause=cause)["feature"]):
