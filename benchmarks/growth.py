@@ -39,7 +39,7 @@ from headroom.io.files import read_parquet, read_yaml
 from headroom.io.locate import expand
 from headroom.io.paths import HARDWARE
 from headroom.learn import loao, scores
-from headroom.learn.intervals import intervals
+from headroom.learn.intervals import interval_tables
 from headroom.learn.problem import prepare
 from headroom.present.dashboard import content
 from headroom.settings.config import dataset_settings
@@ -147,7 +147,7 @@ def users(n: int) -> Stages:
     predictions = loao.predictions(problem)
     yield "fits"
     scores.comparisons(predictions, "random_forest", 0)
-    intervals(predictions, problem.is_share)
+    interval_tables(problem, predictions)
     yield "comparisons and intervals"
 
 

@@ -4,18 +4,22 @@ from headroom.io.paths import HARDWARE
 
 
 rule intervals:
-    """Calibrate an interval on held-out errors, and measure how often it covers the true value."""
+    """Give each held-out prediction an interval, and measure how often it covers the true value."""
     input:
-        task="results/{dataset}/tasks/{task}/tasks.csv",
+        examples="results/{dataset}/work/examples.parquet",
+        axes="results/{dataset}/work/axes.json",
         predictions="results/{dataset}/tasks/{task}/predictions.csv",
         code=code_of("intervals"),
     output:
         table="results/{dataset}/tasks/{task}/intervals.csv",
+        rows="results/{dataset}/tasks/{task}/prediction_intervals.csv",
     log:
         "results/{dataset}/logs/intervals/{task}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        settings=find.fitted_task,
     script:
         "../scripts/intervals.py"
 

@@ -8,7 +8,7 @@ from support import fleet, job, series
 from benchmarks import growth, invented_month, speed, workload
 from headroom.io.audit import Audit
 from headroom.learn.describe import describe
-from headroom.learn.intervals import coverage
+from headroom.learn.intervals import held_out_coverage
 from headroom.learn.problem import OpenTask, prepare
 from headroom.settings.task import Task
 
@@ -54,7 +54,7 @@ def test_a_limit_on_training_rows_is_stated_and_leaves_the_test_rows_alone():
 def test_coverage_over_many_applications_is_near_its_level_and_finds_the_odd_one():
     groups = np.arange(500).repeat(10)
     errors = np.random.default_rng(0).random(len(groups)) + (groups == 7)
-    found = coverage(errors, groups.astype(str))
+    found = held_out_coverage(pd.DataFrame({"group": groups, "error": errors}), is_share=True)
     assert found == {"coverage": pytest.approx(0.9, abs=0.01), "worst_coverage": 0}
 
 

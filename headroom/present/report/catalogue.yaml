@@ -163,6 +163,7 @@ tables:
     empty: *none_ran
   precision: {title: Spread over seeds, empty: *none_ran}
   accuracy_by_application: {title: Accuracy by application, empty: *none_ran}
+  prediction_intervals: {title: Each prediction's interval, empty: *none_ran}
   predictions: {title: Predictions, empty: *none_ran}
   machines: {title: Machines, empty: *no_task}
   machine_matrix:
