@@ -147,7 +147,14 @@ def _execution(lines: Sequence[str], location: str, audit: Audit) -> Execution |
     notes = {COUNT_FACTOR: factor}
     functions = _functions(tables, blocks)
     return Execution(
-        location, counter_set, events, runtime_s, axes, notes, command, None, functions
+        location,
+        counter_set,
+        events,
+        runtime_s,
+        axes=axes,
+        notes=notes,
+        command=command,
+        functions=functions,
     )
 
 
