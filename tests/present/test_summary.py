@@ -195,7 +195,8 @@ def test_what_does_not_apply_is_one_line_for_each_reason(folder):
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 def test_on_a_phone_links_bring_their_targets_into_view_and_a_mailed_copy_has_none_dead(folder):
-    file = report(campaign(folder, *copies(with_ladder("x"), 2, title="<b>&" + "x" * 80)))
+    long_titles = copies(with_ladder("x"), 2, title="<b>&" + "x" * 80)
+    file = report(campaign(folder, *long_titles, task("long-numbers", [1.5004, 1.5009] * 5)))
     faults, phone = [], {"viewport": {"width": 360, "height": 700}}
     with chromium() as browser:
         page = opened(browser, file, faults, **phone)
