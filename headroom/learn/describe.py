@@ -6,6 +6,7 @@ import pandas as pd
 
 from headroom.learn.models import MODELS
 from headroom.learn.problem import OpenTask
+from headroom.learn.reference import measurement
 from headroom.learn.task import Problem
 from headroom.schema.reasons.tasks import TaskNote
 from headroom.schema.tables.tasks import TASKS
@@ -26,6 +27,13 @@ def _notes(problem: Problem) -> Iterator[str]:
         yield TaskNote.SAMPLED.format(rows=task.max_training_rows)
 
 
+def _counters(problem: Problem) -> int:
+    """The measurements among the features, but for the reference's value of the target."""
+    axes = next(iter(problem.rungs.values()))
+    features = set(problem.rungs[LAST_RUNG]) - set(axes)
+    return len({measurement(feature) for feature in features} - {problem.target})
+
+
 def describe(opened: OpenTask) -> pd.DataFrame:
     task = opened.task
     row: dict[str, object] = {"task": task.name, "status": "skipped", "note": opened.note}
@@ -41,6 +49,7 @@ def describe(opened: OpenTask) -> pd.DataFrame:
             "rows": problem.test.sum(),
             "applications": problem.groups[problem.test].nunique(),
             "features": len(problem.rungs[LAST_RUNG]),
+            "counters": _counters(problem),
             "note": "; ".join(_notes(problem)),
             "simulated": opened.simulated,
         }

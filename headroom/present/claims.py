@@ -90,8 +90,8 @@ class Evidence:
 
 
 def _counters(evidence: Evidence) -> Finding:
-    if len(evidence.tests("rungs_vs_constant")) < 2:
-        return [], "No measurement is among the features."
+    if not evidence.task.counters:
+        return [], "No counter is among the features."
     test = evidence.best_against_constant()
     rows = evidence.against_constant(test.model, "row")
     text = evidence.versus(test)

@@ -1,10 +1,16 @@
 """Each claim's verdict, from methods whose errors are made up."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
+from headroom.io.audit import Audit
 from headroom.learn import scores
+from headroom.learn.describe import describe
+from headroom.learn.problem import OpenTask, prepare
 from headroom.present.claims import CLAIMS, claims
+from headroom.settings.task import Task
 from headroom.stats.compare import Pairing, compare
 
 CONSTANT, SELECTED, MLP = (("constant", "full"), ("selected", "full"), ("mlp", "full"))
@@ -15,7 +21,7 @@ SIGNS = {"holds": "+", "does not hold": "-", "inconclusive": "~", "cannot be tes
 SCATTER = np.array([1, -2, -3, 4, 5, -6, -7, 8, 9, -10, -11, 12.5]) / 12
 
 
-def judged(errors, applications=12, synthetic=False, thinner=0.2, margin=0.01):
+def judged(errors, applications=12, synthetic=False, thinner=0.2, margin=0.01, counters=3):
     """`errors` has each method's, and `thinner` what the curves' least training data adds."""
     each = np.arange(applications)
     predictions = pd.concat(
@@ -26,6 +32,7 @@ def judged(errors, applications=12, synthetic=False, thinner=0.2, margin=0.01):
     )
     task = {"task": "t", "status": "done", "model": "random_forest", "rows": applications}
     task |= {"applications": applications, "is_share": False, "circular": False, "margin": margin}
+    task["counters"] = counters
     whole = np.full(applications, 2.0)
     curves = [
         Pairing(("t", "curves", *FULL, "random_forest", level), whole, whole + thinner, each)
@@ -66,6 +73,19 @@ def test_significant_tests_decide():
 
 def test_too_few_applications_and_synthetic_data_decide_nothing():
     assert signs(ERRORS, applications=4) == signs(ERRORS, synthetic=True) == "??????"
+
+
+def test_runtimes_alone_say_nothing_about_counters():
+    runs = pd.DataFrame(product("abc", (1, 2, 4, 8)), columns=["application", "nodes"])
+    runs = runs.assign(family=runs["application"], machine="m", runtime_s=np.arange(20.0, 8, -1))
+    task = Task(name="t", target=["runtime_s"], reference={"nodes": [1, 2]})
+
+    def counters(table):
+        problem = prepare(table, ["nodes"], task, Audit(""))
+        return describe(OpenTask(task, problem, Audit("")))["counters"].item()
+
+    assert (counters(runs), counters(runs.assign(stalls=range(12)))) == (0, 1)
+    assert signs(ERRORS, counters=0)[0] == "?"
 
 
 def test_not_significant_is_inconclusive_and_says_what_would_settle_it():

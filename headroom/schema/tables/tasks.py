@@ -41,6 +41,7 @@ TASKS = Table(
         new(text("title", "What figures and pages call the task")),
         new(text("role", "`development` if the method was designed on it, or `confirmation`")),
         new(amount("margin", "The change of error that counts as no practical difference")),
+        new(count("counters", "Measurements among the features, other than the target")),
     ],
     published=True,
     per_task=True,

@@ -8,8 +8,8 @@ from sklearn.preprocessing import RobustScaler
 
 from headroom.learn.loao import methods
 from headroom.learn.models._search import Search, choose
-from headroom.learn.models.selected import Selected
 from headroom.learn.models.constant import Constant
+from headroom.learn.models.selected import Selected
 from headroom.learn.pipelines import RobustClip
 
 
