@@ -166,7 +166,7 @@ def _evaluated(runs: pd.DataFrame, settings: dict[str, Any], where: str) -> _Eva
     models = settings.pop("models", None)
     named = {} if models is None else _named(models)
     estimators = {name: one for name, one in named.items() if not _is_name(one)}
-    keys = {"name": "task"} | _take(settings, list(settings))
+    keys = {"name": "default"} | _take(settings, list(settings))
     if models is not None:
         keys["models"] = [name for name in named if name not in estimators]
     task = Task.parse(keys, where).replace(machines=campaign.hardware)

@@ -194,10 +194,10 @@ def test_compare_needs_only_the_listed_columns_in_any_order_of_rows(predictions,
 def test_compare_keeps_tasks_apart_and_marks_the_synthetic_one(predictions, comparisons):
     both = api.compare(pd.concat([predictions, predictions.assign(task="other", synthetic=True)]))
     assert both.groupby("task")["synthetic"].agg(set).to_dict() == {
-        "task": {False},
+        "default": {False},
         "other": {True},
     }
-    same(both[both["task"] == "task"].drop(columns="synthetic"), comparisons)
+    same(both[both["task"] == "default"].drop(columns="synthetic"), comparisons)
 
 
 def test_a_model_added_by_copying_rows_is_scored_by_its_own_predictions(predictions):

@@ -40,7 +40,9 @@ def test_several_runtimes_give_the_law_and_a_reference_run_is_as_measured(model)
     assert not table["in_training"].any()
 
 
-@pytest.mark.parametrize(("serial", "level"), [(0.02, 0.7), (0.02, 0.9), (0.05, 0.52), (0.09, 0.95)])
+@pytest.mark.parametrize(
+    ("serial", "level"), [(0.02, 0.7), (0.02, 0.9), (0.05, 0.52), (0.09, 0.95)]
+)
 def test_the_largest_efficient_size_is_amdahls(model, serial, level):
     note = api.predict(model, profile(serial), efficiency=level).attrs["notes"][-1]
     assert re.search(r": nodes=(\d+)", note)[1] == str(int(1 + (1 / level - 1) / serial))

@@ -40,7 +40,9 @@ def _for_each_application(
         def forecast(targets: pd.DataFrame, runs: pd.DataFrame = runs) -> pd.DataFrame:
             return forecaster.table(rows_at(runs, targets, stored, location))
 
-        lines = [*forecaster.formula(rows.take(positions))]
+        is_measured = np.isfinite(forecaster.measured(rows.take(positions)))
+        predicted = positions[own["refusal"].isna().to_numpy() & ~is_measured]
+        lines = [*forecaster.formula(rows.take(predicted))] if len(predicted) else []
         if scaled_axes(stored):
             lines += largest_sizes(own, runs, stored, level, forecast)
         labels = (f"{key}={str(first[key]).removesuffix('.0')}" for key in telling)
