@@ -98,7 +98,7 @@ def features(
     `settings` are a source's `columns` and the like, and a fleet's `timezone` and `features`.
     """
     samples, synthetic = _unmarked(samples)
-    entry = {"name": "samples", "kind": "fleet", "tasks": []}
+    entry: dict[str, Any] = {"name": "samples", "kind": "fleet", "tasks": []}
     entry["telemetry"] = [{"path": "samples", **_take(settings, SOURCE_KEYS)}]
     entry["jobs"] = [] if jobs is None else [{"path": "jobs", "format": "table"}]
     fleet = dataset_settings(entry | _take(settings, list(settings)), "features()")
