@@ -11,6 +11,9 @@ import yaml
 from headroom.fetch.folder import FILES
 from headroom.preview.inventory import Found
 from headroom.preview.name_patterns import for_run_logs
+from headroom.preview.run_tables import UNKNOWN, varied_axes
+from headroom.readers.columns import SECONDS
+from headroom.schema.parallelism import PARALLEL_AXES
 from headroom.schema.words import plural, printable
 from headroom.settings.fetch import Fetch
 
@@ -64,6 +67,12 @@ class Draft:
             yield "  columns:  # CHECK: proposed from the columns' names; ours come first"
             for ours, theirs in kind.columns.items():
                 yield f"    {ours}: {_flow(theirs if isinstance(theirs, str) else dict(theirs))}"
+        if kind.header:
+            yield "  " + _comment(f"The table has: {', '.join(kind.header)}")
+            yield f"  # The runtime's unit is one of {', '.join(SECONDS)}."
+        if UNKNOWN in kind.columns.values():
+            yield f"  # CHECK: replace {UNKNOWN}. If all runs are of one application, remove its"
+            yield "  # line and add  set: {application: NAME}"
         if kind.unnamed:
             yield "  # CHECK: the logs name no application, so it is taken from their paths."
             names = [name for other in self.sources if other.kind.unnamed for name in other.names]
@@ -118,11 +127,20 @@ class Draft:
     def _campaign(self) -> Iterator[str]:
         yield "kind: campaign"
         yield from self._roles("runs")
-        yield "# What tells an application's runs apart. By default: size, cores and threads."
-        yield "# axes: [size, cores, threads]"
+        if axes := varied_axes(self.of("runs")):
+            yield "# CHECK: what tells an application's runs apart. Runs that agree in all of these"
+            yield "# are repeats, and count as their median."
+            yield f"axes: {_flow(axes)}"
+        else:
+            yield "# What tells an application's runs apart. By default: size, cores and threads."
+            yield "# axes: [size, cores, threads]"
         yield "# What to predict, such as an unseen application's scaling from its smallest run:"
-        yield "# tasks:"
-        yield "#   - {name: scaling, target: runtime_s, reference: {cores: min}}"
+        if smallest := {axis: "min" for axis in axes if axis in PARALLEL_AXES}:
+            task = {"name": "scaling", "target": "runtime_s", "reference": smallest}
+            yield from ("tasks:", f"  - {_flow(task | {'optional': True})}")
+        else:
+            yield "# tasks:"
+            yield "#   - {name: scaling, target: runtime_s, reference: {cores: min}}"
 
     def text(self) -> str:
         lines = [

@@ -15,6 +15,7 @@ from headroom.preview.fetched import fetched_folders, use_globs
 from headroom.preview.fleet import FleetPreview, nodes_of, preview_fleet
 from headroom.preview.inventory import Inventory, take_inventory
 from headroom.preview.name_patterns import for_gpu_logs
+from headroom.preview.run_tables import add_unknown_tables
 from headroom.schema.reasons.files import FileReason
 from headroom.schema.words import plural
 from headroom.settings.config import load, presets
@@ -127,6 +128,7 @@ def _complete_fleet(draft: Draft, dialogue: Dialogue) -> None:
 def config_for(folder: Path, dialogue: Dialogue, name: str | None = None, **given: Any) -> str:
     """`given` has any of `timezone`, `waste_metric` and `gpu_model`."""
     found = take_inventory(folder)
+    add_unknown_tables(found)
     fetched = fetched_folders(folder, found)
     for own in fetched:
         use_globs(own, found)
