@@ -8,6 +8,7 @@ from pathlib import Path
 from headroom.schema.tables import all_tables
 from headroom.settings import outputs
 from headroom.settings.dataset import Dataset, Fleet
+from headroom.settings.paper import PLOTS, table_files
 
 # It is there while everything in its data set's folder was made with pseudonyms.
 PSEUDONYMISED = "work/pseudonymised"
@@ -78,7 +79,8 @@ def stale_files(dataset: Dataset) -> list[Path]:
     if _wants_pseudonyms(dataset) and not (folder / PSEUDONYMISED).exists():
         stale |= _of_kind(folder, dataset.kind)
         stale |= {folder / name for name in INTERNAL}
-        stale |= {Path("results/index.html"), Path("results/paper")} if folder.exists() else set()
+        shared = ("index.html", *(f"paper/{f}" for f in (*table_files(), PLOTS, "index.html")))
+        stale |= {Path("results", file) for file in shared if folder.exists()}
     else:
         stale -= _of_kind(folder, dataset.kind)
         tasks -= set(dataset.task_names)

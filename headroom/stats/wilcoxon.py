@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import special, stats
 
 ALPHA = 0.05
 EXACT_UP_TO = 50
@@ -36,6 +35,8 @@ def signed_rank(differences: np.ndarray) -> SignedRank:
     nonzero = differences[differences != 0]
     if not len(nonzero):
         return SignedRank(0, 0.0, 0.0, 1.0)
+    from scipy import special, stats  # That takes seconds, and pages need only ALPHA from here.
+
     ranks = stats.rankdata(np.abs(nonzero))
     w_plus, w_minus = float(ranks[nonzero > 0].sum()), float(ranks[nonzero < 0].sum())
     if len(nonzero) <= EXACT_UP_TO:
