@@ -189,7 +189,7 @@ class CorrectedAmdahl(Amdahl, name="corrected_amdahl"):
         if not (own.distance.any() and own.series.is_whole_move(rows.context)):
             return None
         corrections = self._terms(own, rows) @ self.coefficients
-        rows = rows.take(own.distance.argmax(keepdims=True))
+        rows = rows.take(np.array([own.distance.argmax()]))
         own, (loss, misfit, *shape) = _Own.of(rows.context), self.coefficients
         name, largest, serial = own.series.name, own.series.nearest[0], own.serial[0]
         linear = shape[0] + shape[1] * own.slope[0] + self._ranks(rows)[0] @ shape[4:]
