@@ -4,6 +4,7 @@ from math import isqrt
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from headroom.learn.models._base import Model
 from headroom.learn.models._moves import column
@@ -40,6 +41,8 @@ class Hybrid(Model, name="hybrid"):
         if self.roofline.applies:
             # Unclipped, an application that the roofline cannot explain spoils its neighbours.
             limit = HUBER * median_abs_deviation(residual, scale="normal")
+            if not self.counters:  # Nothing then says which applications share one's own offset.
+                residual -= pd.Series(residual).groupby(rows.groups).transform("median").to_numpy()
             residual = _rounded(np.clip(residual, -limit, limit))
         self.imputer = MedianFill()
         self.trees = ExtraTreesRegressor(

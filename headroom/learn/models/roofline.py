@@ -6,7 +6,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import least_squares, root
 
 from headroom.learn.extrapolation import numeric_axes
 from headroom.learn.models._law import Law, Parts
@@ -98,7 +98,10 @@ class Roofline(Constant, name="roofline"):
         best = descend(start)
         best = min(best, descend(self._scan_roofs(start, cost)), key=cost)
         best = min(best, descend(self._scan_roofs(best, cost)), key=cost)
-        return descend(best, 1e-15)
+        best = descend(best, 1e-10)
+        # The cost is too flat at its minimum to give more than eight digits. Its slope gives all.
+        exact = root(lambda at: residuals(at) @ slopes(at), best, tol=1e-13).x
+        return exact if cost(exact) <= cost(best) + 1e-9 else best
 
     def _scan_roofs(self, constants: np.ndarray, cost: Callable[[np.ndarray], float]) -> np.ndarray:
         """The constants with each machine's bandwidth and domain size moved to a grid's best."""

@@ -11,9 +11,11 @@ from headroom.learn.extrapolation import distance, support
 from headroom.learn.limits import within_limits
 from headroom.learn.loao import held_out
 from headroom.learn.models._base import Model
+from headroom.learn.models.roofline import Roofline
 
 THREADS = (1, 2, 4, 8, 16, 32, 64, 128, 512)
 UP_TO_32 = {"train": {"threads": list(THREADS[:6])}, "test": {"threads": list(THREADS[5:])}}
+ROOMY = {"m": {"bandwidth_gb_per_s": 100}}
 
 
 class Always(Model):
@@ -56,6 +58,13 @@ def test_a_code_that_scales_goes_on_scaling(model, monkeypatch):
     shrink_learning(monkeypatch)
     problem = problem_of(threaded(lambda n: 100 / n), reference={"threads": 1}, **UP_TO_32)
     assert problem.errors(held_out(problem, model, "full", 0)).max() < 1.15
+
+
+def test_the_overhead_of_filling_a_node_is_not_taken_for_a_serial_share():
+    runs = threaded(lambda n: 100 / n * (1 + min(n, 32) / 32)).assign(bytes=1.0, bytes_per_s=0.01)
+    problem = problem_of(runs, reference={"threads": 1}, machines=ROOMY, **UP_TO_32)
+    fitted = Roofline(setup_of(problem)).fit(problem.rows.take(np.arange(5)), problem.y[:5])
+    assert np.exp(fitted.predict(problem.rows) - problem.y) == pytest.approx(1, abs=0.05)
 
 
 def test_a_full_memory_domain_says_nothing_of_a_listed_machines_other_domains():

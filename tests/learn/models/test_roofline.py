@@ -188,6 +188,14 @@ def test_the_residual_learns_what_the_roofline_cannot():
     assert errors(problem, "hybrid").mean() < errors(problem).mean()
 
 
+def test_one_applications_own_offset_is_not_passed_on_to_its_neighbours():
+    runs = noisy(cpu_campaign(), 0.01)
+    runs.loc[(runs["application"] == "app0") & (runs["cores"] > 1), "runtime_s"] *= 1.3
+    problem = problem_of(runs, reference=ONE_CORE)
+    hybrid, roofline = (held_out(problem, model, "full", 0) for model in ("hybrid", "roofline"))
+    assert np.median((hybrid / roofline)[problem.groups == "app1"]) == pytest.approx(1, abs=0.004)
+
+
 def test_the_rule_of_thumb_is_ideal_speed_up_and_inverse_clock():
     problem = problem_of(cpu_campaign(), reference=ONE_CORE)
     expected = problem.rows.features["ref_runtime_s"] / problem.rows.features["cores"]
