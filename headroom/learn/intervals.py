@@ -17,7 +17,7 @@ from headroom.stats.folds import held_out_rows
 
 LEVEL = 0.9
 OFFSETS = np.array([0.1, 0.05])  # added to the distance and the output, which may be 0
-INNER_FOLDS = 10
+INNER_FOLDS = STEPS = 10
 MANY_APPLICATIONS = 20
 FEATURE = "feature:"  # starts the names of a calibration's columns of features
 
@@ -78,13 +78,17 @@ def _expected_error(x: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> H
         return np.nan_to_num((values - mean) / spread)
 
     z = standardised(x)
-    # Half the mean is added, or the many tiny errors would count for more than the large ones.
-    target = np.log(errors + 0.5 * np.average(errors, weights=weights) + 1e-12)
-    target -= np.average(target, weights=weights)
     # A penalty of 1 weighs as much as one application. The features share one such.
     features = x.shape[1] - 2
-    penalty = np.diag([1.0, 1.0, *[features] * features])
-    slopes = np.linalg.solve(z.T @ (z * weights[:, None]) + penalty, z.T @ (weights * target))
+    weighted = z.T * weights
+    inverse = np.linalg.inv(weighted @ z + np.diag([1.0, 1.0, *[features] * features]))
+    slopes = np.zeros(x.shape[1])
+    for _ in range(STEPS):
+        expected = np.exp(z @ slopes)
+        expected *= np.average(errors / expected, weights=weights) + 1e-12
+        # Without half the expected error, the many tiny errors would outweigh the large ones.
+        target = np.log(errors + 0.5 * expected)
+        slopes = inverse @ (weighted @ (target - np.average(target, weights=weights)))
     low, high = (z @ slopes).min(), (z @ slopes).max()
     return lambda new: np.exp(np.clip(standardised(new[:, : len(slopes)]) @ slopes, low, high))
 
