@@ -37,9 +37,7 @@ def table_files() -> list[str]:
 def tables_read(dataset: Dataset, *more: str) -> list[str]:
     """The data set's files that the paper is made from."""
     names = (*filter(None, PAPER_TABLES.values()), *_FURTHER, *more)
-    own = [
-        name for name in names if name in all_tables() and dataset.kind in all_tables()[name].kinds
-    ]
+    own = [name for name in names if dataset.kind in all_tables()[name].kinds]
     return [f"results/{dataset.name}/tables/{name}.csv" for name in own]
 
 

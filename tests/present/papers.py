@@ -60,6 +60,8 @@ def campaign(folder, name, applications=10, role=None, spreads=SPREADS, syntheti
         "configurations": runs,
         "predictions": predictions,
         "prediction_intervals": full.assign(low=full["predicted"] / 2, high=full["predicted"] * 2),
+        "intervals": [method | {"level": 0.9, "error_factor": 2, "coverage_far": 0.875}],
+        "new_machine": [point | {"choice": "chosen", "benchmarks": 5}],
         "accuracy": accuracy(predictions, False),
         "comparisons": comparisons(predictions, "ridge", 0),
         "tasks": [task, {"task": "left-out", "status": "skipped", "note": "it lacks a_counter"}],

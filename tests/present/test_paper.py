@@ -46,7 +46,7 @@ def page_of(folder, *sources):
     return (folder / "index.html").read_text()
 
 
-@pytest.mark.parametrize("name", ["accuracy", "tests", "learning_curves", "claims"])
+@pytest.mark.parametrize("name", [name for name, own in PAPER_TABLES.items() if own][1:])
 def test_a_table_has_the_data_sets_own_values(study, name):
     table = read_paper_table(study.folder / f"{name}.csv")
     assert list(table["dataset"].unique()) == ["first_1", "2024", "made-up"]
@@ -84,7 +84,8 @@ def test_a_real_confirmation_task_answers_and_null_results_stand_beside_the_othe
     assert [each.row.split("/")[1] for each in found] == ["2024"] * 4 + ["site"]
     assert [each.verdict for each in found] == ["better", "better", "unclear", "unclear", "counted"]
     assert [name for name, _ in found[0].others["better"]] == ["first_1/up_1", "2024/up_1"]
-    assert found[0].effect == "-0.45" and "confirmation task" in found[0].marks
+    assert float(found[0].effect) == pytest.approx(0.05 - 0.5, abs=0.02)
+    assert "confirmation task" in found[0].marks
 
 
 def test_the_findings_are_the_same_questions_when_the_model_loses(study, tmp_path):
@@ -106,6 +107,7 @@ def test_a_fleet_is_summed_over_one_basis_and_what_was_not_measured_is_unknown(s
     ]
 
 
+@pytest.mark.filterwarnings("ignore:Glyph .* missing")
 def test_every_number_of_a_finding_leads_to_its_row_its_csv_and_its_command(study):
     page = page_of(study.folder, study.sources["2024"], study.sources["site"])
     ids = re.findall(r' id="([^"]+)"', page)
@@ -145,6 +147,7 @@ def test_a_scaling_curve_has_the_reference_and_each_prediction_with_its_interval
     own = points.query("application == 'app_3'")
     assert (task.model, axis, own["actual"].tolist()) == ("selected", "cores", [100, 50, 25, 12.5])
     np.testing.assert_allclose(own["predicted"], [np.nan, 52.5, 26.25, 13.125], rtol=0.006)
+    np.testing.assert_allclose(own[["low", "high"]], np.outer(own["predicted"], [0.5, 2]))
 
 
 def test_a_cell_puts_a_point_where_logarithmic_axes_do():

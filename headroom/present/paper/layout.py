@@ -299,15 +299,18 @@ def intervals(tables: Tables) -> Sheet:
     columns = (
         MODEL,
         covered("Aim", "level"),
-        Column("Width", width, "width"),
+        Column("Median width", width, "width"),
         covered("Covered", "coverage"),
+        covered("Near", "coverage_near"),
+        covered("Far", "coverage_far"),
         covered("Worst application", "worst_coverage"),
     )
     return Sheet(
         "intervals",
         "Prediction intervals",
         "An interval runs from the prediction over its width to the prediction times its width. "
-        "Covered is the share of held-out rows inside.",
+        "Covered is the share of held-out rows inside: of all, of the half nearest to the "
+        "reference run, of the others, and in the application where it is lowest.",
         *_by_task(tables, where(tables["intervals"], rung="full"), ["intervals"], columns, name),
         _skipped(tables),
     )

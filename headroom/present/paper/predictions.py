@@ -40,12 +40,7 @@ class HeldOut:
 def held_out(results: Results, tasks: pd.DataFrame) -> list[HeldOut]:
     """Of `selected`, or else the first model, with the ends `low` and `high` of each interval."""
     predictions, found = where(results["predictions"], rung="full"), []
-    keys = ["task", "model", "row"]
-    ends = (
-        results["prediction_intervals"]
-        if "prediction_intervals" in results.tables
-        else pd.DataFrame(columns=[*keys, "low", "high"]).astype({"low": float, "high": float})
-    )
+    keys, ends = ["task", "model", "row"], results["prediction_intervals"]
     for task in where(tasks, dataset=results.name, status="done").itertuples():
         own = where(predictions, task=task.task)
         model = "selected" if (own["model"] == "selected").any() else task.model
@@ -168,8 +163,8 @@ def scaling_curves(each: HeldOut, points: pd.DataFrame, axis: str, fixed: str) -
     caption = (
         f"{title}. Each application along {axis}{f', at {fixed}' * bool(fixed)}. Black points are "
         f"measured. The line is the prediction of {model_name(each.model)}, trained without the "
-        "application, and the band its interval. Hollow points, such as the reference runs, are "
-        "not predicted. Both scales are logarithmic."
+        "application, and the band its 90% interval. Hollow points, such as the reference runs, "
+        "are not predicted. Both scales are logarithmic."
     )
     if len(shown) < len(errors):
         caption += (
