@@ -138,6 +138,7 @@ Positive = Annotated[float, Field(gt=0), _number()]
 Factor = Annotated[float, Field(ge=1), _number()]
 Whole = Annotated[int, Field(ge=0), _number()]
 Count = Annotated[int, Field(ge=1), _number()]
+Days = Annotated[int, Field(ge=1, le=3650), _number()]
 AtLeastTwo = Annotated[int, Field(ge=2), _number()]
 AtLeastTen = Annotated[int, Field(ge=10), _number()]
 

@@ -139,7 +139,7 @@ class Fleet(Dataset, title="A fleet"):
     waste: Waste = Waste()
     """How allocation is split into used and wasted."""
     notices: Notices = Notices()
-    """Drafts for users who are under the threshold two weeks running."""
+    """Drafts for users with recoverable hours, or two weeks running under the threshold."""
     pseudonymise: bool = False
     """Replaces users, accounts and job names with keyed pseudonyms in every output."""
     pseudonym_key: str = "pseudonyms.key"
@@ -175,7 +175,7 @@ class Fleet(Dataset, title="A fleet"):
 
     @model_validator(mode="after")
     def _one_currency(self) -> Self:
-        if self.dashboard.currency and not self.waste.currency:
+        if self.dashboard.currency and self.waste.has_own_price and not self.waste.currency:
             vars(self)["waste"] = self.waste.replace(currency=self.dashboard.currency)
         return self
 

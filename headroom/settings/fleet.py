@@ -8,8 +8,10 @@ from headroom.settings.base import (
     Amount,
     Choice,
     Count,
+    Days,
     Many,
     Positive,
+    PositiveShare,
     Settings,
     Share,
     Text,
@@ -63,10 +65,21 @@ class Waste(Settings):
     price_per_rgu_year: Positive = 1100
     """In your currency, which costs then have too. The default is in dollars."""
     currency: Text | None = None
-    """The sign or code of that price, such as `€` or `CHF`. Without it, that is `$` at the default
-    price."""
+    """The sign or code of a price that you set, such as `€` or `CHF`. The default price is always
+    in `$`."""
     min_idle_stretch_s: Positive = 1800
     """The shortest time for which a GPU must be idle for that time to count as recoverable."""
+
+    @property
+    def has_own_price(self) -> bool:
+        return "price_per_rgu_year" in self.model_fields_set
+
+    @model_validator(mode="after")
+    def _currency_needs_a_price(self) -> Self:
+        if self.currency not in (None, "$") and not self.has_own_price:
+            problem = f"has the currency {self.currency}, but the default price is in dollars"
+            raise mistake(problem, "Set `price_per_rgu_year` too, or remove `currency`")
+        return self
 
 
 class Exclude(Settings):
@@ -84,12 +97,24 @@ class Notices(Settings):
     min_gpu_hours: Amount = 1
     """The measured GPU-hours that a user must have in each of the two weeks."""
     memory_allowance: Share | None = 0.8
-    """A job that works and peaks at this share of GPU memory or more does not count against its
-    user. `null` counts all."""
+    """A job that works and peaks at this share of GPU memory or more does not count towards its
+    user's two weeks under the threshold. `null` counts all."""
     worst_jobs: Count = 5
     """How many jobs a draft lists."""
     exclude: Exclude = Exclude()
     """Jobs that never lead to a notice. They stay in the ledger."""
+    ranking_days: Days = 28
+    """Users are ranked by their recoverable GPU-hours in this many days, up to the last day of the
+    job records."""
+    min_recoverable_gpu_hours: Positive = 1
+    """A user with this many in those days gets a draft."""
+    cool_off_days: Days = 28
+    """After a notice that is marked as sent, its user gets no draft until the job records reach
+    this many days past it."""
+    follow_up_days: Days = 14
+    """How many days before a sent notice are compared with as many after it."""
+    min_change: PositiveShare = 0.25
+    """The part of itself by which waste must fall or rise to count as improved or worse."""
 
 
 class Dashboard(Settings, title="A dashboard"):
@@ -104,4 +129,4 @@ class Dashboard(Settings, title="A dashboard"):
     """How many GPUs, over all jobs, are shown with their own means. The costliest jobs come
     first."""
     currency: str | None = None
-    """Stands in for `waste.currency` where that is not set."""
+    """Stands in for `waste.currency` where that is not set, but `waste.price_per_rgu_year` is."""
