@@ -200,7 +200,7 @@ def test_a_count_that_is_joined_from_several_sets_is_not_free():
     table = rung_prices(problem, AXES, made.executions)
     assert table[["runs", "hours"]].isna().all(axis=1).tolist() == [False, False, True]
     table = table.assign(median_error_factor=1.1, noise_floor=np.nan)
-    assert "an unknown number of core-hours" in figures.price("d", table).caption
+    assert "an unknown number of core-hours" in figures.price("d", table, table[["task"]]).caption
 
 
 def test_applications_measured_under_different_sets_still_need_one_set_each():
@@ -227,7 +227,9 @@ def test_importance_finds_the_planted_counter_and_why_it_matters(cause):
     assert features["impurity"].sum() == pytest.approx(1)
     assert features.loc["planted", ["counter_set", "cause"]].tolist() == ["B", cause]
     assert features["permutation"].idxmax() == features["impurity"].idxmax() == "planted"
-    assert ("may owe" in figures.importance("d", table).caption) == (cause != "own_values")
+    assert ("may owe" in figures.importance("d", table, table[["task"]]).caption) == (
+        cause != "own_values"
+    )
 
 
 def test_importance_sees_a_counter_that_is_constant_within_an_application():
@@ -272,7 +274,9 @@ def test_the_matrix_separates_hardware_from_coverage_and_from_counters():
     assert set(folds["disposition"][folds["group"] == "extra"]) == {"did not run on y"}
     assert folds[["scored_rows", "unscored_rows"]].sum().tolist() == [2 * 14, 2 * 8]
     assert tables[MACHINES]["note"].iloc[-1] == "the same as t0"
-    caption = figures.machines("d", tables[MACHINES], tables[MACHINE_MATRIX], tables[COMPARISONS])
+    caption = figures.machines(
+        "d", tables[MACHINES], tables[MACHINE_MATRIX], tables[COMPARISONS], tables[MACHINES]
+    )
     assert "on y, training on x does worse" in caption.caption
 
 
@@ -361,7 +365,7 @@ def test_a_bare_campaign_completes_and_says_what_is_missing():
         assert words in findings
     task, other = tasks.itertuples()
     assert "noise floor is unknown" in ladder_caption("d", task, *tables.values())
-    assert "core-hours in 1 run," in figures.price("d", price).caption
+    assert "core-hours in 1 run," in figures.price("d", price, tasks).caption
     unchanged, _ = change(Side(task, predictions), Side(other, predictions[:0]), "d/efficiency", 0)
     assert unchanged["note"].item() == "d/efficiency did not run: no cycles"
 

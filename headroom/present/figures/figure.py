@@ -49,7 +49,7 @@ def boxes(
     """
     down, across = head + height + foot, (WIDTH - 0.45) / columns
     whole = 0.4 + -(-count // columns) * down + 0.7 - foot
-    figure = Figure(figsize=(WIDTH, whole), layout="none")
+    figure = Figure(figsize=(WIDTH, whole), layout="none")  # type: ignore[arg-type]
     figure.suptitle(title, x=0.01, y=1 - 0.08 / whole, ha="left", weight="normal", size=12)
     return figure, [
         (

@@ -94,7 +94,9 @@ def _draw_ladder(axes: Axes, steps: pd.DataFrame) -> None:
         axes.plot(position, words.error(step), **style)
     names = steps["rung"].replace({"axes": "none", "full": "all"})
     names = names.where(steps["model"] != "constant", "constant").str.replace("_", " ")
-    slant = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if len(x) > 4 else {}
+    slant: dict[str, Any] = (
+        {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if len(x) > 4 else {}
+    )
     axes.set_xticks(x, [name[:18] for name in names], size=7.5, **slant)
     axes.set(xlim=(-0.4, len(x) - 0.6), xlabel="" if slant else "Measurements")
 

@@ -273,7 +273,7 @@ def claims(tables: Tables) -> Sheet:
     rows = tables["claims"]
     needed = _count("applications_needed", "Applications needed")
     columns = (Column("Claim", lambda row: row.claim), *TEST, needed)
-    columns, blocks = _by_task(tables, rows, ["claims"], columns, name)
+    _, blocks = _by_task(tables, rows, ["claims"], columns, name)
     return Sheet(
         "claims",
         "The claims of the ARCHER2 study",
@@ -327,7 +327,7 @@ def new_machine(tables: Tables) -> Sheet:
         P90,
         Column("Median of the constant", lambda row: number(row.constant, ".3f"), "constant"),
     )
-    columns, blocks = _by_task(tables, tables["new_machine"], ["new_machine"], columns, name)
+    _, blocks = _by_task(tables, tables["new_machine"], ["new_machine"], columns, name)
     reason = "No task has a machine as its reference and more than five applications."
     return Sheet(
         "new_machine",

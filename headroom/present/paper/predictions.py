@@ -65,7 +65,11 @@ def _draw_against_actual(axes: Axes, each: HeldOut) -> None:
             axis.set_minor_locator(NullLocator())
             axis.set_ticks([*ticks], [*ticks.values()], size=7.5)
     axes.plot(ends, ends, color="black", linewidth=0.7)
-    dots = {"markersize": 3 if len(rows) > 200 else 6, "alpha": 0.55, "markeredgewidth": 0}
+    dots: dict[str, Any] = {
+        "markersize": 3 if len(rows) > 200 else 6,
+        "alpha": 0.55,
+        "markeredgewidth": 0,
+    }
     axes.plot(rows["actual"], rows["predicted"], ".", color=BLUE, **dots)
     axes.set(xlim=ends, ylim=ends, xlabel=f"{_quantity(each.task.target)}, actual")
     axes.set_title(label(each.task, 32), size=7.5, y=1, x=-0.15)

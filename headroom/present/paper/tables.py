@@ -83,7 +83,8 @@ def _ladder(tasks: pd.DataFrame, accuracy: pd.DataFrame, tests: pd.DataFrame) ->
     """The constant, and then each rung with its test against the line before."""
     tests, rows = by_application(tests[tests["family"].isin(RUNG_FAMILIES)]), []
     for task in tasks.itertuples():
-        own, before = where(accuracy, dataset=task.dataset, task=task.task), {}
+        own = where(accuracy, dataset=task.dataset, task=task.task)
+        before: dict[str, str] = {}
         for model in dict.fromkeys(["constant", task.model]):
             for step in where(own, model=model).to_dict("records"):
                 method = {name: step[name] for name in (*KEY, "model", "rung")}

@@ -13,7 +13,7 @@ from headroom.present.paper.words import quoted_error
 
 def _stable_digits(tables: Tables) -> dict[str, str]:
     """The errors of each task's first model as text quotes them, by their keys in numbers.tex."""
-    texts = {}
+    texts: dict[str, str] = {}
     for row, statistic in product(tables["ladder"].itertuples(), ("median", "p90")):
         keys = [ladder_key(row), *[accuracy_key(row)] * (row.rung == "full")]
         text = quoted_error(row, tables["precision"], statistic)
