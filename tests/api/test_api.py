@@ -148,7 +148,7 @@ def test_estimators_have_names_and_follow_the_seed():
         ({"runs": timings()[["nodes", "nodes"]]}, "has two columns nodes"),
         ({"runs": "runs.csv"}, "is a str, not a data frame"),
         ({"axes": ["node"]}, "has no column node, .* such as nodes"),
-        ({"axes": None}, "nodes, which is not an axis"),
+        ({"reference": {"cores": 1}}, "cores, which is not an axis"),
         ({"target": "runtime"}, "no row has a value of runtime.* runtime_s"),
         ({"reference": {"nodes": [1, 3]}}, "nodes=3"),
         ({"modles": []}, "Did you mean `models`"),
