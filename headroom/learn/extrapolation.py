@@ -38,9 +38,15 @@ def _moved(context: pd.DataFrame, axis: str) -> np.ndarray:
     return np.abs(new - old) > 0
 
 
+def _seen(known: pd.DataFrame, axis: str) -> np.ndarray:
+    """An axis's known values in the training rows and in all their reference runs."""
+    names = [name for name in known if name.partition("@")[0] in (axis, f"ref_{axis}")]
+    values = known[names].to_numpy(float, na_value=np.nan)
+    return values[np.isfinite(values)]
+
+
 def _past_range(known: pd.DataFrame, wanted: pd.DataFrame, axis: str) -> np.ndarray:
-    seen, asked = ends(known, axis), ends(wanted, axis)
-    seen = seen[np.isfinite(seen)]
+    seen, asked = _seen(known, axis), ends(wanted, axis)
     if not len(seen):
         return np.ones(len(wanted))
     low, high = seen.min(), seen.max()
@@ -79,11 +85,11 @@ def _refusals(
         if not _moved(known, axis).any():
             yield _moved(wanted, axis), f"no training row differs from its reference in {axis}"
             continue
-        seen = ends(known, axis)
+        seen = _seen(known, axis)
         yield (
             _past_range(known, wanted, axis) > MAX_BEYOND,
             f"{axis} is over {MAX_BEYOND:g} times beyond the training data, which has "
-            f"{np.nanmin(seen):g} to {np.nanmax(seen):g}",
+            f"{seen.min():g} to {seen.max():g}",
         )
 
     machines = wanted[["ref_machine", "machine"]].to_numpy(str)

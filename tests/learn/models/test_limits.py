@@ -139,6 +139,11 @@ def test_support(changes, beyond, refusal):
     assert supported(problem, **changes) == [beyond, refusal]
 
 
+def test_every_reference_run_is_within_the_trained_range():
+    problem = problem_of(cpu_campaign(), reference={"cores": [1, 12]}, where={"cores": [24, 48]})
+    assert supported(problem, cores=2, ref_cores=1) == [1, ""]
+
+
 def test_threads_cannot_leave_a_listed_node():
     runs = cpu_campaign().rename(columns={"cores": "threads"})
     problem = problem_of(runs, reference={"threads": 1}, machines={"old": {"cores": 64}})
