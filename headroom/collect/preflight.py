@@ -10,7 +10,6 @@ from headroom.collect.placeholders import Values, fill, fill_all
 from headroom.collect.plan import Run
 from headroom.collect.process import RunError, Workdir
 from headroom.io.errors import InputError
-from headroom.settings.arithmetic import PINNED
 
 BUILT, BUILD_LOG = "headroom-built", "headroom-build.log"
 BUILD_TIMEOUT_S = 4 * 3600
@@ -28,9 +27,7 @@ def environment_of(run: Run, values: Values) -> dict[str, str]:
     own = {name: fill(text, values) for name, text in run.app.environment.items()}
     threads = dict.fromkeys(names, str(run.shape.threads))
     unbound = UNBOUND if run.is_launched and run.shape.threads > 1 else {}
-    # The analysis pins its kernels, but a measured program must choose its own.
-    inherited = {name: value for name, value in os.environ.items() if PINNED.get(name) != value}
-    return {**unbound, **inherited, "LC_ALL": "C", **threads, **own}
+    return {**unbound, **os.environ, "LC_ALL": "C", **threads, **own}
 
 
 def build(collection: Collection) -> None:

@@ -1,20 +1,17 @@
 """What the Snakefile does before its first rule."""
 
-import os
 import sys
 from typing import Any
 
 from headroom.io.errors import PREFIX, InputError
 from headroom.runner.channel import SYNTHETIC_DATASETS
 from headroom.runner.collecting import Collecting
-from headroom.settings.arithmetic import pin
 from headroom.settings.file import read_config
 from headroom.settings.study import Study
 
 
 def open_study(workflow: Any) -> tuple[Study, Collecting]:
     """Checks the config and its paths, so that a mistake stops the run before any job starts."""
-    pin(os.environ)
     files = workflow.overwrite_configfiles or []
     try:
         for file in files:

@@ -4,8 +4,6 @@ import shutil
 import pytest
 from campaigns import app, collect, write
 
-from headroom.settings.arithmetic import PINNED
-
 
 @pytest.mark.skipif(not shutil.which("mpirun") or os.cpu_count() < 2, reason="needs MPI, 2 cores")
 def test_a_hybrid_rank_has_a_core_for_each_thread(tmp_path):
@@ -14,10 +12,3 @@ def test_a_hybrid_rank_has_a_core_for_each_thread(tmp_path):
     hybrid = app(command=command, parallel="hybrid", expect=r"list:\s+\d+[-,]\d")
     rows = collect(write(tmp_path, hybrid, cores=[2], threads=[2], environment=root))
     assert [row["status"] for row in rows] == ["complete"]
-
-
-def test_a_measured_program_does_not_inherit_the_pinned_kernels(tmp_path, monkeypatch):
-    for name, value in PINNED.items():
-        monkeypatch.setenv(name, value)
-    program = app(command=["sh", "-c", f"! env | grep -E '{'|'.join(PINNED)}'"])
-    assert [row["status"] for row in collect(write(tmp_path, program))] == ["complete"]
