@@ -35,6 +35,7 @@ ACTIONS = {
     "Refilter: by execution": "set('basis', 'execution'); update()",
     "Refilter: by day of execution": "set('basis', 'execution'); set('period', 'day'); update()",
     "Refilter: one account": "set('account', '=project7'); update()",
+    "Focus on a week": "click('#periods tbody button')",
     "Change the unit": "click('#units [value=gpu]')",
     "Sort": "click('#jobs th[data-name=start] button')",
     "Search": "search.value = 'run-12'; search.dispatchEvent(new Event('input'))",
@@ -45,7 +46,7 @@ TIMED = f"""async () => {{
         ["filters", "search"].map(id => [id, document.getElementById(id)]));
     const click = selector => document.querySelector(selector).click();
     const set = (name, value) => filters.elements[name].value = value;
-    const update = () => filters.requestSubmit();
+    const update = () => filters.dispatchEvent(new Event("change"));
     click("#reset");
     {PAINTED};
     const started = performance.now();
@@ -87,10 +88,17 @@ def invented(count: int, folder: Path) -> tuple[Content, Fleet]:
     random = np.random.default_rng(0)
     job_rows(count, random).to_csv(folder / "jobs.csv", index=False)
     result = fleet(folder, folder / "jobs.csv", synthetic=True, timezone="America/Toronto")
+    held = result.jobs["gpu_hours"]
+    never_used = held * random.choice([0, 0.25, 0.75], count, p=[0.8, 0.1, 0.1])
+    stretches = (held - never_used) * random.random(count) * (random.random(count) < 0.3)
     jobs = result.jobs.assign(
         gpus_seen=result.jobs["gpus"],
         cpu_efficiency=random.random(count),
         memory_efficiency=random.random(count),
+        recoverable_gpu_hours=never_used + stretches,
+        never_used_gpu_hours=never_used,
+        idle_stretch_gpu_hours=stretches,
+        recoverable_coverage=random.beta(12, 0.6, count),
         sm_occupancy_coverage=random.beta(12, 0.6, count),
     )
     jobs = with_shares(jobs, result.settings.waste)

@@ -95,7 +95,7 @@ def _fleet(jobs: pd.DataFrame, days: int, interval_s: int) -> Stages:
     advice = advice.assign(attempt=advice["job_id"].map(attempts))
     lines = pd.DataFrame(columns=timelines.COLUMNS)
     fleet = content.Content(content.with_shares(table, waste), advice, means, lines)
-    content.tables(fleet, settings.dashboard)
+    content.tables(fleet, settings)
     yield "dashboard"
 
 

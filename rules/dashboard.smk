@@ -53,13 +53,13 @@ rule dashboard:
         mem_mb=needs.memory(1500, 1),
         runtime=needs.minutes(10, 0.002),
     params:
-        settings=find.settings("name", "description", "timezone", "waste", "dashboard", "synthetic"),
+        settings=find.settings("name", "description", "timezone", "waste", "notices", "dashboard", "synthetic"),
     script:
         "../scripts/dashboard.py"
 
 
 rule user_dashboards:
-    """That page for each user, with only their own jobs in it."""
+    """That page for each user, with only their own jobs, and one script and style for all."""
     input:
         jobs="results/{dataset}/work/jobs.parquet",
         advice="results/{dataset}/tables/advice.csv",
@@ -82,6 +82,6 @@ rule user_dashboards:
         mem_mb=needs.memory(1500, 1),
         runtime=needs.minutes(30, 0.05),
     params:
-        settings=find.settings("name", "description", "timezone", "waste", "dashboard", "synthetic"),
+        settings=find.settings("name", "description", "timezone", "waste", "notices", "dashboard", "synthetic"),
     script:
         "../scripts/user_dashboards.py"

@@ -21,12 +21,13 @@ def chromium():
 
 
 @contextmanager
-def watched(browser, file, view="", **options):
-    """The open page. On leaving, it must have logged nothing and asked for nothing but itself."""
+def watched(browser, file, view="", beside=(), **options):
+    """The open page. It must log nothing, and ask only for itself and the files named `beside`."""
     faults, address = [], file.resolve().as_uri()
+    allowed = {address, *(file.resolve().with_name(name).as_uri() for name in beside)}
 
     def requested(request):
-        if request.url.partition("#")[0] != address and not request.url.startswith("data:"):
+        if request.url.partition("#")[0] not in allowed and not request.url.startswith("data:"):
             faults.append(f"request for {request.url}")
 
     with browser.new_context(**{"viewport": {"width": 1366, "height": 900}} | options) as context:

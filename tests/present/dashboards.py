@@ -68,6 +68,18 @@ def mixed_jobs(count=300):
                 gpu_util_mean=pick(None, random.random(), random.random()),
             )
         )
+    for row in rows:
+        elapsed, cpus = row["end"] - row["start"], pick(2, 16, 64)
+        row |= {
+            "partition": "gpu" if row["gpus"] else "cpu",
+            "cpus": cpus,
+            "total_cpu_s": pick(None, *[cpus * elapsed * random.random()] * 3),
+            "memory_requested_bytes": 2**34,
+            "memory_peak_bytes": pick(None, 2**34 * random.random()),
+        }
+        row["gpu_util_mean"] = pick(0, *[row["gpu_util_mean"]] * 5)
+    for row in rows[:2]:
+        row |= {"partition": "gpu", "total_cpu_s": None}
     rows[0] |= {"start": None, "end": None, "elapsed_s": 5000, "gpus": 2}
     rows[1] |= {"start": MIDNIGHT - 3600, "end": MIDNIGHT + 7 * DAY - 3600, "gpus": 1}  # One week.
     for row, name in zip(rows[2:], AWKWARD, strict=False):
@@ -93,6 +105,22 @@ def mixed(folder):
     return built(folder, jobs, samples, advice, timezone="Europe/Berlin", synthetic=True)
 
 
+def idle_gpus(folder):
+    """Two hours each, on GPUs with no RGU value and no occupancy. Job 4 has no samples."""
+    busy, idle = [0.1] * 24, [0.0] * 24
+    held = {"1": [busy, idle, idle, idle], "2": [idle, busy[:12] + idle[:12]], "3": [busy]}
+    held |= {"5": [busy], "6": [busy]}
+    jobs = [job(n, 0, 7200, f"n{n}", len(held.get(n, [0])), user=f"u{n}") for n in "123456"]
+    memory = {"3": 0.9, "6": 0.9}
+    samples = [
+        series(f"n{n}", gpu, 0, 300, gpu_util=util, gpu_mem_util=[memory.get(n, 0.1)] * 24)
+        for n, gpus in held.items()
+        for gpu, util in enumerate(gpus)
+    ]
+    waste = {"metric": "gpu_util"}
+    return built(folder, jobs, samples, waste=waste, notices={"exclude": {"user": ["u6"]}})
+
+
 def values(page, table):
     """A table's unrounded values, by each row's key."""
     rows = page.locator(f"{table} tbody tr").evaluate_all(
@@ -103,8 +131,30 @@ def values(page, table):
     return pd.DataFrame.from_dict(dict(rows), orient="index").astype(float)
 
 
+def tiles(page):
+    """The unrounded totals."""
+    pairs = page.locator("#tiles [data-name]").evaluate_all(
+        "cells => cells.map(cell => [cell.dataset.name, cell.dataset.value])"
+    )
+    return pd.Series(dict(pairs)).astype(float)
+
+
 def allocated(page):
-    return float(page.get_attribute("#tiles [data-name=allocated]", "data-value"))
+    return tiles(page)["allocated"]
+
+
+def bars(page, chart):
+    """The height of each layer in each period."""
+    layers = page.evaluate(
+        """chart => document.querySelector(chart).data.filter(trace => trace.type == "bar")
+            .map(({name, x, y}) => [name, x, y])""",
+        chart,
+    )
+    return pd.DataFrame({name: pd.Series(y, x, dtype=float) for name, x, y in layers})
+
+
+def summary(page):
+    return [sentence.strip() for sentence in page.locator("#summary > *").all_text_contents()]
 
 
 def column(page, name):

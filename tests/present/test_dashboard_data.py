@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import zlib
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,11 @@ from support import fleet, job, series
 from headroom.features.timelines import MAX_GPUS, POINTS
 from headroom.fleet.coverage import Coverage
 from headroom.io.errors import InputError
+from headroom.io.files import write_parquet
 from headroom.present.dashboard.choice import by_cost
-from headroom.present.dashboard.page import dashboard, user_pages
+from headroom.present.dashboard.page import dashboard, shared_files, user_pages
+from headroom.runner.step import Step
+from scripts.user_dashboards import user_dashboards
 
 
 def test_a_timeline_has_the_means_of_its_steps_across_midnight_and_shows_gaps(tmp_path):
@@ -50,15 +54,16 @@ def test_a_labelled_job_without_a_start_has_a_bounded_timeline(tmp_path):
     assert (np.diff(line.values) > 0).all()
 
 
-def test_the_costliest_jobs_are_the_most_wasteful_and_the_largest_in_turns():
+def test_the_costliest_jobs_are_the_idlest_the_most_wasteful_and_the_largest_in_turns():
     jobs = pd.DataFrame(
         {
             "gpu_hours": [100, 1, 10, 50, 0.5],
             "rgu_hours": [400, 4, 40, np.nan, 2],
             "critical": [0, 0.15, 0.1, 0, 0],
+            "recoverable_gpu_hours": [0, np.nan, 0, 0, 0.5],
         }
     )
-    assert list(by_cost(jobs).index) == [2, 0, 1, 3, 4]
+    assert list(by_cost(jobs).index) == [4, 2, 0, 1, 3]
 
 
 def two_users(folder, with_other=True, **settings):
@@ -81,6 +86,26 @@ def test_a_users_page_is_the_same_as_if_nobody_else_had_run(tmp_path):
     days = Coverage(both.jobs, "UTC")  # All that it takes from the others' records.
     same = pages["%2E.%2Fann.html"] == dashboard(alone.fleet, alone.settings, "../ann", days)
     assert same  # A diff of two pages would take minutes.
+
+
+def test_users_share_the_code_and_nothing_else(tmp_path):
+    files = {}
+    for name, with_other in (("both", True), ("alone", False)):
+        folder = tmp_path / name
+        site = two_users(folder, with_other, user_pages=True)
+        write_parquet(site.audit.iloc[:0], folder / "audit.parquet")
+        names = ("j.parquet", "a.csv", "features.parquet", "t.parquet", "audit.parquet")
+        roles = ("jobs", "advice", "features", "timelines", "matched")
+        inputs = {role: folder / file for role, file in zip(roles, names, strict=True)}
+        step = Step(SimpleNamespace(**inputs, audits=[]), SimpleNamespace(pages=folder / "pages"))
+        user_dashboards(step, site.settings)
+        files[name] = {f.name: f.read_text("utf-8") for f in (folder / "pages").iterdir()}
+    own = files["alone"].pop("%2E.%2Fann.html")
+    assert len(own) < 30_000
+    assert set(re.findall(r'(?:src|href)="(dashboard[^"]*)"', own)) == set(files["alone"])
+    assert set(files["both"]) == {*files["alone"], "%2E.%2Fann.html", "bob.html"}
+    assert all(files["both"][name] == text for name, text in files["alone"].items())
+    assert sorted(name.rpartition(".")[2] for name in shared_files()) == ["css", "js"]
 
 
 def test_pages_for_listed_users_only_and_a_misspelt_name_is_refused(tmp_path):

@@ -11,7 +11,7 @@ from test_findings import ledger
 
 from headroom.fleet.ledger import Ledger
 from headroom.present import doubts
-from headroom.present.dashboard.page import dashboard, user_pages
+from headroom.present.dashboard.page import dashboard, shared_files, user_pages
 from headroom.present.report.periods import partial_weeks, too_few_weeks
 
 DAY = 86400
@@ -100,7 +100,9 @@ def test_a_users_page_has_the_fleets_days_and_tells_of_their_own_jobs(tmp_path):
     assert "Doubtful values touch 11.1%" in dashboard(site.fleet, site.settings)
     assert "Doubtful values touch" not in pages["ann.html"]
     site.file.write_text(pages["bob.html"], encoding="utf-8")
-    with chromium() as browser, watched(browser, site.file) as page:
+    for name, text in shared_files().items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    with chromium() as browser, watched(browser, site.file, beside=shared_files()) as page:
         expect(page.locator("header .doubt")).to_contain_text("50.0% of the GPU-hours")
         assert values(page, "#periods")["days_covered"].tolist() == [7]
         for name, words in (("bob2", "whole card"), ("bob3", "MIG slice")):

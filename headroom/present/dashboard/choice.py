@@ -11,19 +11,19 @@ TIMELINES_OF_A_USER = 5
 
 
 def by_cost(jobs: pd.DataFrame) -> pd.DataFrame:
-    """The jobs, taken alternately from two rankings: by critical waste, and by allocation.
+    """The jobs, taken in turns from three rankings: recoverable hours, critical waste, allocation.
 
     A GPU model with no RGU value counts as the fleet's mean model.
     """
     priced = jobs[jobs["rgu_hours"] > 0]
     rate = priced["rgu_hours"].sum() / priced["gpu_hours"].sum() if len(priced) else 1.0
     allocated = jobs["rgu_hours"].fillna(rate * jobs["gpu_hours"]).fillna(0)
-    wasted = allocated * jobs["critical"]
-    by_waste, by_size = (
-        amounts.rank(ascending=False, method="first")
-        for amounts in (wasted.where(wasted > 0), allocated)
-    )
-    return jobs.iloc[np.argsort(np.fmin(by_waste - 0.5, by_size).to_numpy(), kind="stable")]
+    wastes = (jobs["recoverable_gpu_hours"], allocated * jobs["critical"])
+    turns = [
+        amounts.rank(ascending=False, method="first") + n / 3
+        for n, amounts in enumerate([*(hours.where(hours > 0) for hours in wastes), allocated])
+    ]
+    return jobs.iloc[np.argsort(np.fmin.reduce(turns), kind="stable")]
 
 
 def users_with_pages(jobs: pd.DataFrame, wanted: bool | list[str]) -> list[str]:

@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from headroom.fleet.coverage import Coverage, cluster_names
+from headroom.fleet.notices import eligible_jobs
 from headroom.fleet.periods import FORMATS
+from headroom.fleet.usage import GB
 from headroom.fleet.waste import measured_share, split
 from headroom.fleet.weights import sampled_jobs
 from headroom.io.files import PathLike, parquet_columns, read_parquet
@@ -20,11 +22,13 @@ from headroom.present.dashboard.columns import Column, numbers, rounded, rows_of
 from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.calendar import day_borders, epoch_ms, midnights
 from headroom.schema.tables.waste import BANDS
-from headroom.settings.fleet import Dashboard, Waste
+from headroom.settings.dataset import Fleet
+from headroom.settings.fleet import Notices, Waste
 
-LABELS = ("job_id", "name", "cluster", "user", "account", "state", "gpu_model")
+LABELS = ("job_id", "name", "cluster", "partition", "user", "account", "state", "gpu_model")
 AMOUNTS = ("elapsed_s", "timelimit_s", "gpus", "nodes", "cpus", "gpu_hours")
 MEANS = ("sm_occupancy", "gpu_util")
+RECOVERABLE = ("never_used", "idle_stretch")
 
 
 def gpu_metrics(jobs: pd.DataFrame, waste: Waste) -> list[str]:
@@ -87,8 +91,16 @@ def _in_order(table: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
     return table.assign(owner=owner)[owner >= 0].sort_values("owner", kind="stable")
 
 
-def _jobs(jobs: pd.DataFrame) -> dict[str, Column]:
+def _spared(jobs: pd.DataFrame, notices: Notices) -> pd.Series:
+    """Why a job under the threshold leads to no notice, as a key of SPARED in web/job.js."""
+    reasons = pd.Series("memory", jobs.index).mask(jobs["exempt"], "excluded")
+    counted = jobs.index.isin(eligible_jobs(jobs, notices).index)
+    return reasons.where((jobs["critical"] > 0) & ~counted)
+
+
+def _jobs(jobs: pd.DataFrame, notices: Notices) -> dict[str, Column]:
     shares = ["measured", "used", "critical", *(f"{metric}_measured" for metric in MEANS)]
+    shares += ["recoverable_coverage", "cpu_efficiency", "memory_efficiency"]
     return {
         **{name: text(jobs[name]) for name in LABELS},
         "band": text(jobs["occupancy_band"], list(BANDS)),
@@ -99,7 +111,10 @@ def _jobs(jobs: pd.DataFrame) -> dict[str, Column]:
         "rgu_per_gpu": numbers((jobs["rgu_hours"] / jobs["gpu_hours"]).round(12)),
         **{name: numbers(jobs[name], 4) for name in shares},
         **{metric: numbers(jobs[f"{metric}_mean"], 4) for metric in MEANS},
-        **{name: rounded(jobs[name], 1000) for name in ("cpu_efficiency", "memory_efficiency")},
+        # As shares, since most are 0, 1 or a simple fraction.
+        **{name: numbers(jobs[f"{name}_gpu_hours"] / jobs["gpu_hours"], 4) for name in RECOVERABLE},
+        "memory_gb": numbers(jobs["memory_requested_bytes"] / GB, 4),
+        "spared": text(_spared(jobs, notices)),
         **{name: numbers(jobs[name], 4) for name in ("card_shared", "is_mig")},
         "doubtful": text(jobs[DOUBTFUL]),
         "sampled": numbers(jobs["gpus_seen"].fillna(0), 4),
@@ -167,10 +182,10 @@ def calendar(jobs: pd.DataFrame, coverage: Coverage, zone: str) -> dict[str, lis
     }
 
 
-def tables(content: Content, settings: Dashboard) -> dict[str, dict[str, Column]]:
+def tables(content: Content, fleet: Fleet) -> dict[str, dict[str, Column]]:
     return {
-        "jobs": _jobs(content.jobs),
+        "jobs": _jobs(content.jobs, fleet.notices),
         "advice": _advice(content),
-        "gpus": _gpus(content, settings.max_gpus),
-        "timelines": _timelines(content, settings.timelines),
+        "gpus": _gpus(content, fleet.dashboard.max_gpus),
+        "timelines": _timelines(content, fleet.dashboard.timelines),
     }

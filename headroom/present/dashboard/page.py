@@ -1,10 +1,8 @@
 """A fleet's dashboard, or one user's, from the stored tables."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import pandas as pd
-from plotly.offline import get_plotlyjs
 
 from headroom.fleet.coverage import Coverage
 from headroom.fleet.gaps import needed
@@ -15,6 +13,7 @@ from headroom.io.csv import FORMULA
 from headroom.io.files import FORMAT_VERSION, VERSION_KEY, PathLike, read_parquet
 from headroom.io.tables import read_table
 from headroom.present.dashboard.choice import users_with_pages
+from headroom.present.dashboard.code import WEB, script, style
 from headroom.present.dashboard.content import (
     MEANS,
     Content,
@@ -33,10 +32,11 @@ from headroom.present.wording import METRIC_NAMES
 from headroom.schema.reasons.gaps import FIELDS
 from headroom.schema.tables.roofline import ADVICE
 from headroom.schema.tables.waste import BANDS
+from headroom.schema.words import plural
 from headroom.settings.dataset import Fleet
 from headroom.settings.fleet import Waste
 
-TEMPLATE = Path(__file__).parent / "web" / "dashboard.html"
+TEMPLATE = WEB / "dashboard.html"
 
 
 def with_attempts(advice: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
@@ -66,7 +66,8 @@ def dashboard(
 ) -> str:
     """A `user`'s page is given only their part of the content, so it cannot reveal the rest.
 
-    It also needs the fleet's `coverage`, which their own jobs do not show.
+    It also needs the fleet's `coverage`, which their own jobs do not show, and the files of
+    `shared_files` beside it.
     """
     coverage = coverage or Coverage(content.jobs, fleet.zone)
     waste, on_gpus = fleet.waste, gpu_jobs(content.jobs)
@@ -76,6 +77,8 @@ def dashboard(
         "zone": fleet.zone,
         "metric": waste.metric,
         "threshold": waste.threshold,
+        "idle_stretch": plural(waste.min_idle_stretch_s / 60, "minute"),
+        "memory_allowance": fleet.notices.memory_allowance,
         "price_per_hour": waste.price_per_rgu_year / HOURS_PER_YEAR,
         "currency": rgu_currency(waste),
         "price_text": price(waste.price_per_rgu_year, rgu_currency(waste)),
@@ -89,16 +92,22 @@ def dashboard(
         VERSION_KEY: FORMAT_VERSION,
         "facts": facts,
         "calendar": calendar(content.jobs, coverage, fleet.zone),
-        "tables": tables(content, fleet.dashboard),
+        "tables": tables(content, fleet),
     }
-    title = f"GPU use on {fleet.name}" + ("" if user is None else f" by {user}")
+    gpu_hours, core_hours = content.jobs[["gpu_hours", "core_hours"]].sum()
+    kind = "CPU" if core_hours > 0 and not gpu_hours > 0 else "GPU"
+    title = f"{kind} use on {fleet.name}" + ("" if user is None else f" by {user}")
     values = {"description": fleet.description, "user": user, "bands": BANDS, "facts": facts}
     if user is None:  # A user's page goes to that user, who may not see the others.
         values["navigation"] = Navigation(f"{fleet.name}/dashboard.html", "fleet")
     doubts = [*of_jobs(content.jobs), *content.doubts]
-    return render(
-        TEMPLATE, title, fleet.synthetic, **values, doubts=doubts, data=data, plotly=get_plotlyjs()
-    )
+    values |= {"script": script(), "style": style(), "beside": user is not None, "kind": kind}
+    return render(TEMPLATE, title, fleet.synthetic, **values, doubts=doubts, data=data)
+
+
+def shared_files() -> dict[str, str]:
+    """The name and the text of each file that users' pages need beside them."""
+    return dict([script(), style()])
 
 
 def user_pages(content: Content, fleet: Fleet) -> Iterator[tuple[str, str]]:

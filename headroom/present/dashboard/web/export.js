@@ -1,4 +1,4 @@
-// The table's jobs as CSV, written as core/files.py writes a table.
+// The table's jobs as CSV, written as io/csv.py writes a table.
 
 // Where a spreadsheet would run a cell.
 const FORMULA = new RegExp(facts.formula, "g");
@@ -31,6 +31,11 @@ function csvOf(listed) {
     ...Object.fromEntries(Object.keys(MEANS).map((metric) => [`${metric}_mean`, (job) => sevenDigits(jobs[metric][job])])),
     occupancy_band: jobs.band.at,
     top_advice: jobs.advice.at,
+    all_advice: (job) => titlesOf(job).join(" | "),
+    ...Object.fromEntries(["recoverable", ...Object.keys(RECOVERABLE)].map((part) => [`${part}_gpu_hours`, (job) => sevenDigits(recoverableOf(job, part))])),
+    ...Object.fromEntries(["recoverable_coverage", "core_hours", "cpu_efficiency", "memory_efficiency"].map((name) => [name, (job) => sevenDigits(jobs[name][job])])),
+    ...labels("partition"),
+    currency: () => UNITS.money.name,
     ...(facts.synthetic && { synthetic: () => "True" }),
   };
   const values = Object.values(columns);

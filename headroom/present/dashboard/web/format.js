@@ -65,16 +65,32 @@ function money(value, decimalsUnder = 1000) {
   return value > 0 && value < least / 2 ? `<${sign}${format(least)}` : sign + format(value);
 }
 
-/** `hours` is the kind of hours that a unit counts, and `factor` what one of them is worth. */
+const PARTS = { used: "Used", idle: "Acceptable idle", critical: "Critical waste", missing: "No data" };
+const RECOVERABLE = { never_used: "GPUs never used", idle_stretch: "Long idle stretches" };
+const OF_GPUS = { parts: PARTS, waste: "critical", brief, exact };
+/**
+ * `hours` is the kind of hours that a unit counts, and `factor` what one of them is worth.
+ * Its allocation has `parts`, of which `waste` ranks the users.
+ */
 const UNITS = {
-  rgu: { name: "RGU-weeks", subject: "RGU", hours: "rgu", factor: 1 / 168, brief, exact },
-  gpu: { name: "GPU-hours", subject: "GPU-hours", hours: "gpu", factor: 1, brief, exact },
+  rgu: { ...OF_GPUS, name: "RGU-weeks", subject: "RGU", hours: "rgu", factor: 1 / 168 },
+  gpu: { ...OF_GPUS, name: "GPU-hours", subject: "GPU-hours", hours: "gpu", factor: 1 },
   money: {
-    name: facts.currency || facts.unnamed_currency, subject: "Money", hours: "rgu", factor: facts.price_per_hour,
+    ...OF_GPUS, name: facts.currency || facts.unnamed_currency, subject: "Money", hours: "rgu", factor: facts.price_per_hour,
     brief: (value) => money(value), exact: (value) => money(value, Infinity),
   },
+  core: {
+    name: "core-hours", subject: "Core-hours", hours: "core", factor: 1, brief, exact,
+    parts: { used: PARTS.used, idle: "Unused", missing: PARTS.missing }, waste: "idle",
+  },
 };
-const withUnit = (value, unit) => unit.brief(value) + ((unit === UNITS.money && facts.currency) || Number.isNaN(value) ? "" : ` ${unit.name}`);
+/** What follows an amount. One with a currency's sign needs nothing. */
+const suffixOf = (value, unit) => ((unit === UNITS.money && facts.currency) || Number.isNaN(value) ? "" : ` ${unit.name}`);
+const withUnit = (value, unit) => unit.brief(value) + suffixOf(value, unit);
+
+/** Whether recoverable hours with this coverage are a lower bound. Shares are stored to seven digits. */
+const isLowerBound = (coverage) => coverage < 1 - 1e-6;
+const bounded = (format, coverage) => (value) => (value >= 0 && isLowerBound(coverage) ? "≥\u00a0" : "") + format(value);
 
 /** A format for a column: all to the same decimals, with three digits or more in a middling value. */
 function aligned(values, unit) {

@@ -1,6 +1,10 @@
 // One job: its advice, and its GPUs over time and side by side.
 
 const SAVED = { gpu_hours: "GPU-hours", core_hours: "core-hours", memory_gb_hours: "GB-hours of memory", requested_hours: "hours of time limit" };
+const SPARED = {
+  memory: `it needs the GPU's memory: it worked, and its peak was ${percent(facts.memory_allowance, 0)} of that memory or more`,
+  excluded: "the config lists its user, account, partition or QOS under notices.exclude",
+};
 const MAX_GPU_ROWS = 512;
 const GPU_METRICS = Object.keys(facts.metric_names).sort((a, b) => (a === "gpu_mem_util") - (b === "gpu_mem_util"));
 const dialog = byId("job");
@@ -23,8 +27,24 @@ function addressOf(job) {
   return { job: id, attempt: String(attemptsOf(id).indexOf(job) + 1) };
 }
 
+/** Where no job is known to have a GPU, one whose record does not say has none. */
+const concernsGpus = (job) => holdsGpus(job) && (jobs.sampled[job] > 0 || anyOf(jobs.gpu_hours) || !holdsCores(job));
+const jobIn = (view) => (view.job === null ? undefined : attemptsOf(view.job)[view.attempt - 1]);
+
+function whyNoJob({ job, attempt }) {
+  const { length } = attemptsOf(job);
+  return length ? `Job ${job} has ${plural(length, "attempt")} on this page, and no attempt ${attempt}.`
+    : `This page has no job ${job}. Check the id, or search the table for a part of it. The job may also be newer than the page.`;
+}
+
 const gpuName = (table, row) => `${table.node.at(row)} GPU ${table.gpu.at(row)}`;
 const byNodeAndGpu = (table) => (a, b) => table.node.codes[a] - table.node.codes[b] || table.gpu.codes[a] - table.gpu.codes[b];
+
+function recoverableFacts(job) {
+  const hours = (part) => withUnit(recoverableOf(job, part), UNITS.gpu);
+  const least = recoverableOf(job) >= 0 && isLowerBound(jobs.recoverable_coverage[job]) ? "at least " : "";
+  return { Recoverable: least + hours(), ...Object.fromEntries(Object.entries(RECOVERABLE).map(([part, label]) => [label, hours(part)])) };
+}
 
 function drawFacts(job, unit) {
   const some = (name, noun) => jobs[name][job] > 0 && plural(jobs[name][job], noun);
@@ -32,10 +52,11 @@ function drawFacts(job, unit) {
   byId("job-title").textContent = [`Job ${jobs.job_id.at(job)}`, nameOf(job)].filter(Boolean).join(": ");
   byId("job-about").textContent = [
     facts.synthetic && "Synthetic data",
-    stateOf(job), ...["user", "account", "cluster"].map((name) => jobs[name].at(job)),
+    stateOf(job), ...["user", "account", "cluster", "partition"].map((name) => jobs[name].at(job)),
     some("nodes", "node"), some("gpus", "GPU") && some("gpus", "GPU") + model, some("cpus", "CPU"),
   ].filter(Boolean).join(" · ");
-  const onGpus = holdsGpus(job) && {
+  const onGpus = concernsGpus(job) && {
+    ...recoverableFacts(job),
     Requested: withUnit(AMOUNTS.requested(job, unit), unit),
     Allocated: withUnit(AMOUNTS.allocated(job, unit), unit),
     Used: withUnit(AMOUNTS.used(job, unit), unit),
@@ -44,11 +65,12 @@ function drawFacts(job, unit) {
     ...Object.fromEntries(Object.entries(MEANS).map(([metric, label]) => [label, percent(jobs[metric][job])])),
   };
   const values = {
+    ...onGpus,
     Submit: localTime(jobs.submit[job]),
     Start: localTime(jobs.start[job]),
     End: localTime(endOf(job)),
     Elapsed: duration(jobs.elapsed_s[job]) + (jobs.timelimit_s[job] > 0 ? ` of ${duration(jobs.timelimit_s[job])}` : ""),
-    ...onGpus,
+    "Core-hours": brief(jobs.core_hours[job]),
     "CPU efficiency": percent(jobs.cpu_efficiency[job]),
     "Memory efficiency": percent(jobs.memory_efficiency[job]),
   };
@@ -60,6 +82,7 @@ function drawJobNotes(job) {
   const doubtful = jobs.doubtful.at(job);
   byId("job-notes").replaceChildren(...[
     doubtful && `Doubtful values: ${doubtful.replaceAll(" ", ", ")}. Impossible ones count as unknown, and advice that rests on them is withheld.`,
+    jobs.spared.at(job) && `This job is under ${THRESHOLD}, but is spared from notices because ${SPARED[jobs.spared.at(job)]}. Its hours still count in the totals.`,
     jobs.card_shared[job] && `This job's ${SHARED_CARD}.`,
     jobs.is_mig[job] && !(jobs.measured[job] > 0) && `This job ran on a MIG slice, and no reading of ${METRIC} is known to be of that slice. ${SLICE_FIX}`,
   ].filter(Boolean).map((sentence) => note(sentence)));
@@ -77,7 +100,6 @@ function drawAdvice(job) {
 }
 
 function whyNoGpus(job) {
-  if (jobs.gpus[job] === 0 || jobs.elapsed_s[job] === 0) return "This job did not run on a GPU.";
   if (jobs.sampled[job]) return "This page holds no activity of this job's single GPUs. features.parquet has what was sampled, and dashboard.max_gpus in the config makes room for more here.";
   if (jobs.is_mig[job]) return "This job has no samples that are known to be of its own MIG slice.";
   return `This job has no samples that are known to be of its own GPUs. Collect ${facts.fields.gpu_util} for each GPU, and list the files under telemetry in the config.`;
@@ -133,16 +155,20 @@ function drawTimeline(job, lines, metric) {
 }
 
 async function drawJob(wanted) {
-  const job = wanted.job === null ? undefined : attemptsOf(wanted.job)[wanted.attempt - 1];
+  const job = jobIn(wanted), isUnknown = wanted.job !== null && job === undefined, message = byId("unknown-job");
+  message.hidden = !isUnknown;
+  message.textContent = isUnknown ? whyNoJob(wanted) : "";
+  if (isUnknown) message.scrollIntoView({ block: "nearest" });
   if (job === undefined) return dialog.close();
   const { gpus, timelines } = await jobDetails();
   if (view.job !== wanted.job || view.attempt !== wanted.attempt) return;
   const present = new Set(timelines.rowsOf(job).map(timelines.metric.at));
   const metrics = GPU_METRICS.filter((metric) => present.has(metric));
-  drawFacts(job, UNITS[wanted.unit]);
+  drawFacts(job, UNITS[wanted.unit === "core" ? "gpu" : wanted.unit]);
   drawJobNotes(job);
   drawAdvice(job);
   drawGpus(job, gpus, metrics.length > 0);
+  byId("job-sides").hidden = !concernsGpus(job);
   byId("job-time").hidden = !metrics.length;
   byId("job-metrics").replaceChildren(...metrics.map((metric) => element("button",
     { type: "button", value: metric, onclick: () => drawTimeline(job, timelines, metric) }, capital(facts.metric_names[metric]))));

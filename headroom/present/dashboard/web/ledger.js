@@ -1,24 +1,31 @@
-// Adds up the jobs under the filters, by the rules of fleet/ledger.py, periods.py and coverage.py.
+// Adds up the jobs under the filters, by the rules of fleet/ledger.py, usage.py, periods.py and coverage.py.
 
-const PARTS = { used: "Used", idle: "Acceptable idle", critical: "Critical waste", missing: "No data" };
 const MEANS = { sm_occupancy: "Mean SM occupancy", gpu_util: "Mean utilisation" };
 
 const holdsGpus = (job) => jobs.gpus[job] !== 0 && jobs.elapsed_s[job] !== 0;
+const holdsCores = (job) => jobs.core_hours[job] > 0;
 
-/** One kind of hours, over the jobs for which it is known. */
+/** One kind of hours, over the jobs for which it is `known`. The other arguments are shares. */
 class Hours {
   known = 0; allocated = 0; measured = 0; used = 0; critical = 0; unused = 0;
 
-  add(job, hours) {
+  add(hours, measured, used, critical) {
     if (Number.isNaN(hours)) return;
     this.known++;
     this.allocated += hours;
-    this.measured += hours * jobs.measured[job];
-    this.used += hours * jobs.used[job];
-    this.critical += hours * jobs.critical[job];
-    if (jobs.critical[job] > 0) this.unused += hours * (jobs.measured[job] - jobs.used[job]);
+    this.measured += hours * measured;
+    this.used += hours * used;
+    this.critical += hours * critical;
+    if (critical > 0) this.unused += hours * (measured - used);
+  }
+
+  addEfficiency(hours, efficiency) {
+    this.add(hours, efficiency >= 0 ? 1 : 0, efficiency || 0, 0);
   }
 }
+
+/** A sum that is unknown until a term is known. */
+const plus = (sum, term) => (Number.isNaN(term) ? sum : (sum || 0) + term);
 
 /** Weighted by measured RGU-hours, or by GPU-hours once a model has no RGU value. */
 class Mean {
@@ -37,28 +44,44 @@ class Mean {
   }
 }
 
+/** `jobs` counts those that held GPUs, or may have. */
 class Totals {
-  jobs = 0; withoutRgu = 0; onSharedCards = 0; unmeasuredSlices = 0;
-  gpu = new Hours(); rgu = new Hours();
+  jobs = 0; withoutRgu = 0; withoutCores = 0; onSharedCards = 0; unmeasuredSlices = 0;
+  neverUsed = NaN; idleStretch = NaN; examined = 0; recoverableRgu = 0;
+  gpu = new Hours(); rgu = new Hours(); core = new Hours(); memory = new Hours();
   sm_occupancy = new Mean(); gpu_util = new Mean();
 
   add(job, share) {
+    if (holdsCores(job)) this.core.addEfficiency(share * jobs.core_hours[job], jobs.cpu_efficiency[job]);
+    else if (Number.isNaN(jobs.core_hours[job])) this.withoutCores++;
+    if (jobs.elapsed_s[job] > 0) this.memory.addEfficiency((share * jobs.memory_gb[job] * jobs.elapsed_s[job]) / 3600, jobs.memory_efficiency[job]);
+    if (!holdsGpus(job)) return;
     const gpu = share * jobs.gpu_hours[job], rgu = share * jobs.rgu_hours[job];
+    const measured = jobs.measured[job], used = jobs.used[job], critical = jobs.critical[job];
     this.jobs++;
     if (Number.isNaN(rgu) && gpu > 0) this.withoutRgu += gpu;
     if (jobs.card_shared[job]) this.onSharedCards++;
-    if (jobs.is_mig[job] && !(jobs.measured[job] > 0)) this.unmeasuredSlices++;
-    this.gpu.add(job, gpu);
-    this.rgu.add(job, rgu);
+    if (jobs.is_mig[job] && !(measured > 0)) this.unmeasuredSlices++;
+    this.gpu.add(gpu, measured, used, critical);
+    this.rgu.add(rgu, measured, used, critical);
+    this.neverUsed = plus(this.neverUsed, gpu * jobs.never_used[job]);
+    this.idleStretch = plus(this.idleStretch, gpu * jobs.idle_stretch[job]);
+    this.examined += gpu * jobs.recoverable_coverage[job] || 0;
+    this.recoverableRgu += rgu * jobs.recoverable[job] || 0;
     this.sm_occupancy.add(jobs.sm_occupancy[job], jobs.sm_occupancy_measured[job], gpu, rgu);
     this.gpu_util.add(jobs.gpu_util[job], jobs.gpu_util_measured[job], gpu, rgu);
   }
 
+  /** The jobs that hold what a unit counts. */
+  count(unit) {
+    return unit === UNITS.core ? this.core.known : this.jobs;
+  }
+
   /** The allocation and its parts. Where nothing was measured, use and waste are unknown. */
   amounts(unit) {
-    const { known, allocated, measured, used, critical, unused } = this[unit.hours];
-    const factor = known || !this.jobs ? unit.factor : NaN;
-    const ifMeasured = measured > 0 || !this.jobs ? factor : NaN;
+    const { known, allocated, measured, used, critical, unused } = this[unit.hours], none = !this.count(unit);
+    const factor = known || none ? unit.factor : NaN;
+    const ifMeasured = measured > 0 || none ? factor : NaN;
     return {
       allocated: factor * allocated,
       used: ifMeasured * used,
@@ -68,7 +91,17 @@ class Totals {
       unused: ifMeasured * unused,
     };
   }
+
+  /** In GPU-hours, whatever the unit. Its `share` and `coverage` are of all the allocated ones. */
+  get recoverable() {
+    const [never_used, idle_stretch] = this.jobs ? [this.neverUsed, this.idleStretch] : [0, 0];
+    const recoverable = never_used + (idle_stretch || 0), { allocated } = this.gpu;
+    return { recoverable, never_used, idle_stretch, share: recoverable / allocated, coverage: this.examined / allocated };
+  }
 }
+
+/** `clusters` has the allocated hours of each, by its code. */
+const newPeriod = (more) => ({ totals: new Totals(), clusters: [], ...more });
 
 function daysIn(period, day) {
   const [year, month] = day.split("-");
@@ -85,7 +118,7 @@ function periodsOf(view) {
     if (day < view.start || day > view.end) return;
     const name = calendar[view.period][n];
     if (periods.at(-1)?.name !== name) {
-      periods.push({ name, first: day, from: calendar.borders[n], days: 0, length: daysIn(view.period, day), totals: new Totals() });
+      periods.push(newPeriod({ name, first: day, from: calendar.borders[n], days: 0, length: daysIn(view.period, day) }));
     }
     const period = periods.at(-1), days = period.days + covered[n];
     Object.assign(period, { last: day, to: calendar.borders[n + 1], days, partial: days < period.length });
@@ -104,55 +137,57 @@ function periodAt(periods, time) {
   return low;
 }
 
+function addHours(sums, job, share) {
+  sums.gpu += share * jobs.gpu_hours[job] || 0;
+  sums.rgu += share * jobs.rgu_hours[job] || 0;
+  sums.core += share * jobs.core_hours[job] || 0;
+}
+const noHours = () => ({ gpu: 0, rgu: 0, core: 0 });
+
 /**
- * The totals in all, by period, cluster, user and band, and the periods that each job is in:
- * from `firstPeriod`, which is -1 for a job outside the filters, to `lastPeriod`.
+ * The totals in all, by period, cluster, user and band, and the `shares` of the jobs that are in them.
+ * With a `focus`, they are of that period alone.
  * Jobs without the time that the basis needs have a last period of their own, unless dates are set.
  */
 function addUp(view) {
-  const periods = periodsOf(view);
-  const undated = { name: UNDATED, totals: new Totals() };
+  const inFocus = ({ name }) => view.focus === null || name === view.focus;
+  const periods = periodsOf(view).filter(inFocus), undated = newPeriod({ name: UNDATED });
   const allDates = view.start <= DEFAULTS.start && view.end >= DEFAULTS.end;
   const wanted = OWNERS.filter((name) => view[name] !== null)
     .map((name) => ({ codes: jobs[name].codes, code: jobs[name].labels.indexOf(view[name]) }));
   const firsts = view.basis === "submit" ? jobs.submit : jobs.start;
   const lasts = view.basis === "submit" ? jobs.submit : jobs.until;
-  const firstPeriod = new Int32Array(JOBS).fill(-1), lastPeriod = new Int32Array(JOBS);
-  const total = new Totals(), cluster = [], user = [];
-  const bands = jobs.band.labels.map(() => ({ gpu: 0, rgu: 0 }));
+  const shares = new Float64Array(JOBS), total = new Totals(), cluster = [], user = [];
+  const bands = jobs.band.labels.map(noHours);
   let count = 0, undatedGpuJobs = 0;
+  const book = (job, period, piece) => {
+    shares[job] += piece;
+    period.totals.add(job, piece);
+    addHours(period.clusters[jobs.cluster.codes[job]] ??= noHours(), job, piece);
+  };
 
   nextJob: for (let job = 0; job < JOBS; job++) {
     for (let n = 0; n < wanted.length; n++) if (wanted[n].codes[job] !== wanted[n].code) continue nextJob;
-    const first = firsts[job], last = lasts[job], holds = holdsGpus(job);
-    let share = 0;
-    const book = (n, period, piece) => {
-      if (firstPeriod[job] < 0) firstPeriod[job] = n;
-      lastPeriod[job] = n;
-      share += piece;
-      if (holds) period.totals.add(job, piece);
-    };
+    const first = firsts[job], last = lasts[job];
     if (Number.isNaN(first)) {
-      if (holds) undatedGpuJobs++;
-      if (allDates) book(periods.length, undated, 1);
+      if (holdsGpus(job)) undatedGpuJobs++;
+      if (allDates && inFocus(undated)) book(job, undated, 1);
     } else if (last > first) {
       for (let n = periodAt(periods, first); n < periods.length && periods[n].from < last; n++) {
-        book(n, periods[n], (Math.min(last, periods[n].to) - Math.max(first, periods[n].from)) / (last - first));
+        book(job, periods[n], (Math.min(last, periods[n].to) - Math.max(first, periods[n].from)) / (last - first));
       }
     } else {
       const n = periodAt(periods, first);
-      if (n < periods.length && periods[n].from <= first) book(n, periods[n], 1);
+      if (n < periods.length && periods[n].from <= first) book(job, periods[n], 1);
     }
-    if (firstPeriod[job] < 0) continue;
+    const share = shares[job];
+    if (!share) continue;
     count++;
-    if (!holds) continue;
     total.add(job, share);
     (cluster[jobs.cluster.codes[job]] ??= new Totals()).add(job, share);
     (user[jobs.user.codes[job]] ??= new Totals()).add(job, share);
-    const band = bands[jobs.band.codes[job]], measured = share * jobs.sm_occupancy_measured[job];
-    band.gpu += measured * jobs.gpu_hours[job] || 0;
-    band.rgu += measured * jobs.rgu_hours[job] || 0;
+    addHours(bands[jobs.band.codes[job]], job, share * jobs.sm_occupancy_measured[job]);
   }
-  if (undated.totals.jobs) periods.push(undated);
-  return { periods, total, cluster, user, bands, firstPeriod, lastPeriod, count, undatedGpuJobs, allDates };
+  if (undated.clusters.length) periods.push(undated);
+  return { periods, total, cluster, user, bands, shares, count, undatedGpuJobs, allDates };
 }

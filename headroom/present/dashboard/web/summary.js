@@ -1,6 +1,5 @@
-// The totals in words, tiles and rankings, and a sentence for whatever is missing.
+// The totals in words and tiles, and a sentence for whatever is missing.
 
-const TOP_USERS = 10;
 const BASES = { submit: "submission", execution: "execution" };
 const UNPRICED = "on GPU models with no RGU value, which count only under the unit GPU-hours";
 const SHARED_CARD = "readings are those of a whole card that other jobs used too";
@@ -11,9 +10,11 @@ const SLICE_FIX = facts.metric === "gpu_util"
 function scopeOf(view, ledger) {
   const { count, total } = ledger;
   const onGpus = total.jobs === count || total.gpu.known < total.jobs ? "" : `, of which ${whole(total.jobs)} ran on GPUs`;
+  const { first, last } = view.focus === null ? { first: view.start, last: view.end } : ledger.periods[0];
   return [
-    plural(count, "job") + onGpus,
-    calendar.day.length && `${dayRange(view.start, view.end)} by ${BASES[view.basis]}`,
+    plural(count, "job") + (total.jobs ? onGpus : ""),
+    view.focus !== null && view.focus !== first && view.focus,
+    first && `${dayRange(first, last)} by ${BASES[view.basis]}`,
     ...OWNERS.map((name) => view[name] !== null && `${name} ${view[name] || "unknown"}`),
   ].filter(Boolean).join(" · ");
 }
@@ -28,10 +29,15 @@ function* gapsOf(view, { count, total, undatedGpuJobs, allDates }, unit) {
     yield `${plural(undatedGpuJobs, "job")} without a ${time} time ${outcome}. ${fix}`;
   }
   if (!count) return yield JOBS ? "No job matches these filters." : "The exports hold no job.";
-  if (!total.jobs) return yield "None of these jobs ran on a GPU.";
+  if (unit === UNITS.core && total.withoutCores) {
+    yield `The core-hours of ${plural(total.withoutCores, "job")} are unknown, and in no total. Export sacct's Elapsed and AllocTRES.`;
+  }
+  // No record tells a site without GPUs from one that does not track them.
+  if (!total.jobs || (unit === UNITS.core && !anyOf(jobs.gpu_hours))) return;
   if (total.gpu.known < total.jobs) {
     yield `The GPU-hours of ${plural(total.jobs - total.gpu.known, "job")} are unknown, and in no total. Export sacct's Elapsed and AllocTRES, with gres/gpu tracked.`;
   }
+  if (unit === UNITS.core) return;
   if (unit.hours === "rgu" && total.withoutRgu) {
     yield `${brief(total.withoutRgu)} GPU-hours are ${UNPRICED}. Set gpu_model or gpus in the config.`;
   }
@@ -52,93 +58,118 @@ function noWaste({ gpu }) {
 }
 
 function findingOf(total, unit) {
-  const { allocated, used, missing, unused } = total.amounts(unit);
-  if (!(used >= 0 && allocated > 0)) return "";
-  const measured = missing > 0 ? `the measured ${percent(1 - missing / allocated, 0)} of their allocation` : "their allocation";
-  const under = unused > 0 ? `Jobs under ${THRESHOLD} left ${withUnit(unused, unit)} unused in all.` : noWaste(total);
-  return `Of ${measured}, these jobs used ${percent(used / (allocated - missing), 0)}, by ${METRIC}. ${under}`;
+  const { allocated, used, unused } = total.amounts(unit);
+  if (unit === UNITS.core || !(used >= 0 && allocated > 0)) return "";
+  return unused > 0 ? `Jobs with a mean ${METRIC} under ${THRESHOLD} left ${withUnit(unused, unit)} unused in all.` : noWaste(total);
+}
+
+function recoverableSentence(total) {
+  const { recoverable, never_used, idle_stretch, share, coverage } = total.recoverable, held = brief(total.gpu.allocated);
+  if (Number.isNaN(recoverable)) {
+    return `How many of the ${held} allocated GPU-hours are recoverable is unknown without samples of each GPU's utilisation (${facts.fields.gpu_util}).`;
+  }
+  if (!recoverable) {
+    return isLowerBound(coverage)
+      ? `None of the ${held} allocated GPU-hours is shown to be recoverable, but only ${percent(coverage, 0)} of them could be examined.`
+      : `None of the ${held} allocated GPU-hours is recoverable.`;
+  }
+  const stretches = idle_stretch >= 0 ? `${brief(idle_stretch)} in idle stretches of ${facts.idle_stretch} or more` : "an unknown number in idle stretches";
+  return `${isLowerBound(coverage) ? "At least " : ""}${brief(recoverable)} GPU-hours are recoverable, ${percent(share)} of the ${held} allocated: `
+    + `${brief(never_used)} on GPUs that were never used, and ${stretches}.`;
+}
+
+/** Mila's split. Its shares are of the measured hours, so that time without readings never counts as idle. */
+function splitSentence(total, chosen) {
+  const unit = chosen.hours === "rgu" && total.rgu.measured ? UNITS.rgu : UNITS.gpu;
+  const { allocated, used, critical, missing } = total.amounts(unit), measured = allocated - missing;
+  if (!(used >= 0)) return `Their use and critical waste are unknown without readings of ${METRIC}.`;
+  return `Of the ${withUnit(measured, unit)} with readings of ${METRIC}, ${percent(used / measured)} were used and ${percent(critical / measured)} were critical waste.`;
+}
+
+function coreSentences(total) {
+  const { allocated, idle, missing } = total.amounts(UNITS.core), { memory } = total;
+  return [
+    idle >= 0
+      ? `${brief(idle)} core-hours went unused, ${percent(idle / (allocated - missing))} of the ${brief(allocated - missing)} that were measured.`
+      : `Jobs held ${brief(allocated)} core-hours, whose use is unknown without sacct's TotalCPU.`,
+    memory.measured
+      ? `Their peaks of memory reached ${percent(memory.used / memory.measured)} of the ${brief(memory.measured)} GB-hours that were measured.`
+      : "Their use of memory is unknown without sacct's ReqMem and MaxRSS.",
+  ];
+}
+
+/** The advice that could save the most of these hours, or else the commonest. */
+function adviceSentence({ shares }, unit) {
+  const kind = unit === UNITS.core ? "core_hours" : "gpu_hours", code = advice.unit.labels.indexOf(kind);
+  const sums = advice.title.labels.map((title) => ({ title, hours: 0, count: 0 }));
+  for (let job = 0; job < JOBS; job++) {
+    if (!shares[job]) continue;
+    for (let row = advice.starts[job]; row < advice.starts[job + 1]; row++) {
+      const sum = sums[advice.title.codes[row]];
+      sum.count++;
+      if (advice.unit.codes[row] === code) sum.hours += shares[job] * advice.saveable_hours[row] || 0;
+    }
+  }
+  const [{ title, hours, count }] = sums.sort((a, b) => b.hours - a.hours || b.count - a.count);
+  if (!count) return "No advice was found in what was measured of these jobs.";
+  return `${hours ? `The advice that could save the most ${SAVED[kind]}` : "The commonest advice"} is "${title}", for ${plural(count, "job")}.`;
+}
+
+function summaryOf(ledger, unit) {
+  const { total, count } = ledger, onCores = unit === UNITS.core;
+  if (!total[onCores ? "core" : "gpu"].allocated) return count ? [`None of these jobs is known to have held a ${onCores ? "core" : "GPU"}.`] : [];
+  return [...(onCores ? coreSentences(total) : [recoverableSentence(total), splitSentence(total, unit)]), adviceSentence(ledger, unit)];
+}
+
+/** A value is marked with its name and all its digits. */
+const marked = (name, value) => ({ "data-name": name, "data-value": value });
+const tile = (label, name, value, shown, ...details) => element("div", { class: name === "recoverable" ? "card first" : "card" },
+  element("dt", {}, label),
+  element("dd", { class: "amount", ...marked(name, value) }, shown),
+  details.map((detail) => element("dd", { class: "muted small" }, detail)));
+const small = (text) => element("small", {}, text);
+
+function recoverableTile(total) {
+  const amounts = total.recoverable, { recoverable, share, coverage } = amounts;
+  const label = "Recoverable GPU-hours", least = isLowerBound(coverage);
+  if (Number.isNaN(recoverable)) return tile(label, "recoverable", NaN, UNKNOWN, "unknown");
+  const cost = total.recoverableRgu * facts.price_per_hour;
+  const worth = cost > 0 ? `, worth ${total.withoutRgu ? "at least " : ""}${withUnit(cost, UNITS.money)}` : "";
+  return tile(label, "recoverable", recoverable, [least && small("at least "), brief(recoverable)],
+    share >= 0 && `${percent(share)} of the allocated${worth}`,
+    ...Object.entries(RECOVERABLE).map(([part, name]) => element("span", marked(part, amounts[part]),
+      swatch(part), `${name}: ${Number.isNaN(amounts[part]) ? "unknown" : brief(amounts[part])}`)),
+    least && element("span", marked("coverage", coverage), `${percent(coverage)} of the hours could be examined`));
+}
+
+function memoryTile({ memory }) {
+  const held = memory.known ? memory.allocated : NaN;
+  return tile("Memory held", "memory", held, [brief(held), held >= 0 && small(" GB-hours")],
+    memory.measured ? `peaks reach ${percent(memory.used / memory.measured)} of the measured` : "its use is unknown");
 }
 
 function drawTiles(total, unit) {
-  const amounts = total.amounts(unit);
-  const tile = (name, label, detail) => element("div", { class: "card" },
-    element("dt", {}, name in PARTS && swatch(name), label),
-    element("dd", { class: "amount", "data-name": name, "data-value": amounts[name] }, unit.brief(amounts[name])),
-    element("dd", { class: "muted small" }, detail));
-  const cost = total.amounts(UNITS.money).critical;
+  const amounts = total.amounts(unit), cost = total.amounts(UNITS.money).critical;
   const detail = (name) => {
     if (Number.isNaN(amounts[name])) return "unknown";
-    const priced = name === "critical" && unit === UNITS.rgu && cost > 0;
+    if (name === "allocated") return unit === UNITS.money && `at ${facts.price_text} an RGU-year`;
+    if (!amounts.allocated) return false;
     if (name === "missing") return `${percent(amounts.missing / amounts.allocated)} of the allocated`;
+    const priced = name === "critical" && unit === UNITS.rgu && cost > 0;
     const share = percent(amounts[name] / (amounts.allocated - amounts.missing));
     return `${share} of the measured${priced ? `, costing ${withUnit(cost, UNITS.money)}` : ""}`;
   };
-  byId("tiles").replaceChildren(
-    tile("allocated", "Allocated", unit === UNITS.money ? `at ${facts.price_text} an RGU-year` : unit.name),
-    ...Object.entries(PARTS).map(([name, label]) => tile(name, label, detail(name))),
-  );
-}
-
-/** A bar for each owner, with `parts` stacked. An owner's name filters the page by it. */
-function ranking(kind, rows, parts, columns, unit) {
-  const length = ({ amounts }) => parts.reduce((sum, part) => sum + (amounts[part] || 0), 0);
-  const longest = Math.max(...rows.map(length)) || 1;
-  const piece = (part, value) => element("span", {
-    class: part, style: `width:${(100 * (value || 0)) / longest}%`, title: `${PARTS[part]}: ${unit.exact(value)}`,
-  });
-  const format = aligned(rows.flatMap(({ amounts }) => Object.keys(columns).map((name) => amounts[name])), unit);
-  const line = (row) => element("tr", { "data-key": row.name },
-    element("th", { scope: "row" }, link(row.name || "(unknown)", () => change({ [kind]: row.name, page: "1" }))),
-    element("td", { class: "wide" }, element("div", { class: "stack" }, parts.map((part) => piece(part, row.amounts[part])))),
-    Object.keys(columns).map((name) => numberCell(name, row.amounts[name], format)));
-  return element("div", { class: "scroll" }, element("table", {},
-    head(heading(capital(kind)), heading(capital(unit.name)), Object.values(columns).map((label) => heading(label, "number"))),
-    element("tbody", {}, rows.map(line))));
-}
-
-function drawOwners(ledger, unit) {
-  const ranked = (kind, by) => ledger[kind]
-    .flatMap((totals, code) => ({ name: jobs[kind].labels[code], amounts: totals.amounts(unit) }))
-    .sort((a, b) => (b.amounts[by] || 0) - (a.amounts[by] || 0));
-  const columns = { allocated: "Allocated", used: PARTS.used, critical: PARTS.critical };
-  byId("clusters-title").textContent = `${unit.subject} by cluster`;
-  byId("clusters").replaceChildren(ranking("cluster", ranked("cluster", "allocated"), Object.keys(PARTS), columns, unit));
-  if (jobs.cluster.labels.length === 1) byId("clusters").append(aside("No job names its cluster. Export sacct's Cluster."));
-
-  const wasteful = ranked("user", "critical").filter(({ amounts }) => amounts.critical > 0);
-  byId("users").replaceChildren(wasteful.length
-    ? ranking("user", wasteful.slice(0, TOP_USERS), ["critical"], { critical: PARTS.critical, allocated: "Allocated" }, unit)
-    : aside(noWaste(ledger.total)));
-  if (wasteful.length > TOP_USERS) byId("users").append(aside(`The first ${TOP_USERS} of ${whole(wasteful.length)} users with any.`));
-  if (jobs.user.labels.length === 1) byId("users").append(aside("No job names its user. Export sacct's User."));
-}
-
-function drawBands(bands, unit) {
-  const hours = bands.map((totals) => totals[unit.hours] * unit.factor);
-  const all = hours.reduce((sum, each) => sum + each), format = aligned(hours, unit);
-  const line = (name, code) => element("tr", { "data-key": name },
-    element("th", { scope: "row" }, swatch(`band-${name}`), name.replaceAll("_", " ")),
-    element("td", { class: "wide" }, element("div", { class: "stack" },
-      element("span", { class: "neutral", style: `width:${(100 * hours[code]) / Math.max(...hours)}%` }))),
-    numberCell("allocated", hours[code], format),
-    numberCell("share", hours[code] / all, percent));
-  byId("bands-title").textContent = `${unit.subject} by occupancy band`;
-  byId("bands").replaceChildren(all > 0
-    ? element("div", { class: "scroll" }, element("table", {},
-      head(heading("Band"), heading(capital(unit.name)), heading("Measured", "number"), heading("Share", "number")),
-      element("tbody", {}, jobs.band.labels.map(line).slice(1))))
-    : aside(bands.some(({ gpu }) => gpu > 0) ? `All jobs with a band are ${UNPRICED}.` : `None of this time has a band. Collect ${facts.needs.sm_occupancy}.`));
+  const split = Object.entries({ allocated: "Allocated", ...unit.parts }).map(([name, label]) => tile(
+    [name in PARTS && swatch(name), label], name, amounts[name], [unit.brief(amounts[name]), small(suffixOf(amounts[name], unit))], detail(name)));
+  byId("tiles").replaceChildren(...(unit === UNITS.core ? [...split, memoryTile(total)] : [recoverableTile(total), ...split]));
 }
 
 function drawSummary(view, ledger) {
   const unit = UNITS[view.unit];
-  const anything = ledger.total[unit.hours].allocated > 0;
+  byId("summary").replaceChildren(...summaryOf(ledger, unit).map((sentence) => element("span", {}, `${sentence} `)));
   byId("scope").textContent = scopeOf(view, ledger);
+  byId("clear-focus").hidden = view.focus === null;
   byId("notes").replaceChildren(...[...gapsOf(view, ledger, unit)].map((sentence) => note(sentence)));
   byId("finding").textContent = findingOf(ledger.total, unit);
-  for (const button of byId("units").children) button.setAttribute("aria-pressed", button.value === view.unit);
-  for (const id of ["tiles", "ledger", "owners"]) byId(id).hidden = !anything;
   drawTiles(ledger.total, unit);
-  drawOwners(ledger, unit);
-  drawBands(ledger.bands, unit);
 }

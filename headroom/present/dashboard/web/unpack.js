@@ -53,6 +53,9 @@ const { facts, calendar, tables: packed } = JSON.parse(document.getElementById("
 const [jobs, advice] = await Promise.all([unpack(packed.jobs), unpackByJob(packed.advice)]);
 const JOBS = jobs.gpus.length;
 jobs.rgu_hours = jobs.gpu_hours.map((hours, job) => (hours === 0 ? 0 : hours * jobs.rgu_per_gpu[job]));
+jobs.core_hours = jobs.elapsed_s.map((seconds, job) => (seconds === 0 ? 0 : (jobs.cpus[job] * seconds) / 3600));
+// A share, as its parts are. A job's record can show unused GPUs and leave its idle stretches unknown.
+jobs.recoverable = jobs.never_used.map((share, job) => share + (jobs.idle_stretch[job] || 0));
 jobs.advice = textColumn(
   new Int32Array(JOBS).map((_, job) => (advice.rows[job] ? advice.title.codes[advice.starts[job]] : 0)),
   advice.title.labels,

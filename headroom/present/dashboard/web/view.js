@@ -1,8 +1,9 @@
 // The view: everything that the reader has chosen. It lives after the # of the URL.
 
-const OWNERS = ["cluster", "state", "account", "user"];
+const OWNERS = ["cluster", "partition", "state", "account", "user"];
 const UNDATED = "undated";
 const gpuHours = (chosen) => jobs.gpu_hours.reduce((sum, hours, job) => sum + ((chosen(jobs.rgu_hours[job]) && hours) || 0), 0);
+const anyOf = (values) => values.some((value) => value > 0);
 const DEFAULTS = {
   start: calendar.day[0] ?? "",
   end: calendar.day.at(-1) ?? "",
@@ -10,10 +11,10 @@ const DEFAULTS = {
   basis: jobs.submit.some(Number.isFinite) || !jobs.start.some(Number.isFinite) ? "submit" : "execution",
   // For each of OWNERS null is all, and "" the jobs for which it is unknown.
   ...Object.fromEntries(OWNERS.map((name) => [name, null])),
-  unit: gpuHours(Number.isFinite) > gpuHours(Number.isNaN) && jobs.measured.some((share) => share > 0) ? "rgu" : "gpu",
+  unit: gpuHours(Number.isFinite) > gpuHours(Number.isNaN) && anyOf(jobs.measured) ? "rgu" : "gpu",
   focus: null,
   search: "",
-  sort: jobs.critical.some((share) => share > 0) ? "critical" : "allocated",
+  sort: null,
   order: "descending",
   page: "1",
   job: null,
@@ -40,13 +41,13 @@ function viewInUrl() {
   return found;
 }
 
-/** With `replace`, Back skips the view that is left. */
-function putInUrl(view, replace) {
+/** It adds no step to the history, so Back leaves the page. */
+function putInUrl(view) {
   const chosen = Object.entries(view).filter(([name, value]) => value !== DEFAULTS[name]);
   const url = new URL(location.href);
   url.hash = new URLSearchParams(chosen).toString();
   try {
-    if (url.href !== location.href) history[replace ? "replaceState" : "pushState"](null, "", url);
+    if (url.href !== location.href) history.replaceState(null, "", url);
   } catch {
     // A mail program's preview may have no URL of its own. The page works without.
   }
@@ -56,8 +57,9 @@ function putInUrl(view, replace) {
 const NAMED = "=";
 const form = byId("filters");
 
-function fillForm(view) {
-  for (const name of ["start", "end", "period", "basis"]) form.elements[name].value = view[name];
+/** Writing to a date that is being typed would undo the keystrokes, so `typing` is left alone. */
+function fillForm(view, typing) {
+  for (const name of ["start", "end", "period", "basis"]) if (form.elements[name] !== typing) form.elements[name].value = view[name];
   for (const name of ["start", "end"]) form.elements[name].disabled = !calendar.day.length;
   for (const name of OWNERS) {
     const select = form.elements[name];
