@@ -83,8 +83,8 @@ def _joined(steps: Iterable[list[Series]]) -> Iterator[list[Series]]:
             yield list(joined.values())
             joined = {}
         for series in found:
-            key, empty = json.dumps(series["metric"], sort_keys=True), {"values": []}
-            joined.setdefault(key, series | empty)["values"] += series["values"]
+            key = json.dumps(series["metric"], sort_keys=True)
+            joined.setdefault(key, series | {"values": []})["values"] += series["values"]
     if joined:
         yield list(joined.values())
 

@@ -115,7 +115,7 @@ class _Update:
         )
 
     def _get_prometheus(self, day: date) -> str:
-        (start, end), gaps = borders(day, self.zone), []
+        (start, end), gaps = borders(day, self.zone), list[int]()
 
         def advance(seconds: int, has_samples: bool) -> None:
             bar.update(seconds)
