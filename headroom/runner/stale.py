@@ -64,7 +64,8 @@ def _of_kind(folder: Path, kind: str) -> set[Path]:
 
 
 def _user_pages(folder: Path) -> list[Path]:
-    return _in_output_folder(folder / "dashboards", "*.html")
+    patterns = ("*.html", "dashboard-*.js", "dashboard-*.css")
+    return [file for each in patterns for file in _in_output_folder(folder / "dashboards", each)]
 
 
 def _wants_pseudonyms(dataset: Dataset) -> bool:

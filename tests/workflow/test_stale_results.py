@@ -18,6 +18,7 @@ KEPT = ["tables/jobs.csv", "figures/roofline.png", "tasks/gpu-load/accuracy.csv"
 STALE = [
     *("tasks/old/predictions.csv", "figures/ladder-old.png", "logs/fit_task/old.log"),
     *("dashboards/ann.html", "dashboards/.snakemake_timestamp", "tables/runs.csv"),
+    *("dashboards/dashboard-0a1b2c3d.js", "dashboards/dashboard-4e5f6a7b.css"),
 ]
 
 
