@@ -7,11 +7,11 @@ from headroom.runner.step import Step, running
 
 
 def paper_page(step: Step, invocation: list[str]) -> None:
+    gc.set_threshold(100_000)  # By default, collecting takes an eighth of this step's time.
     sources = [Results(Path(file).parent) for file in step.input.provenance]
     write_page(sources, invocation, Path(step.output.page).parent)
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # By default, collecting takes an eighth of this step's time.
     with running(globals()) as step:
         paper_page(step, step.settings["invocation"])
