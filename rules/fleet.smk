@@ -1,6 +1,6 @@
 # A fleet's jobs and their telemetry, to utilisation, imbalance, the ledgers, notices and monthly use.
 
-from headroom.io.paths import HARDWARE
+from headroom.io.paths import HARDWARE, sent_notices
 from headroom.schema.tables.fleet import job_summaries
 from headroom.schema.tables.waste import ledgers
 
@@ -106,24 +106,33 @@ rule waste_ledger:
 
 
 rule notices:
-    """Draft a notice for each user who is under the threshold two weeks running."""
+    """Rank users by recoverable hours, draft the notices that are due, and follow up sent ones."""
     input:
         jobs="results/{dataset}/work/jobs.parquet",
+        sent=lambda wildcards: list(filter(Path.exists, [sent_notices(wildcards.dataset)])),
+        key=find.pseudonym_key,
         code=code_of("notices"),
     output:
         table="results/{dataset}/tables/notices.csv",
+        ranking="results/{dataset}/tables/user_ranking.csv",
+        follow_up="results/{dataset}/tables/notice_follow_up.csv",
         drafts=directory("results/{dataset}/notices"),
     log:
         "results/{dataset}/logs/notices.log",
     benchmark:
         "results/{dataset}/logs/notices.tsv"
+    wildcard_constraints:
+        dataset=find.datasets("fleet"),
     conda:
         ENVIRONMENT
     resources:
         mem_mb=needs.memory(1000, 10),
         runtime=needs.minutes(10, 0.05),
     params:
-        settings=find.settings("waste", "notices", "timezone"),
+        settings=find.settings(
+            *("name", "waste", "notices", "timezone", "pseudonymise", "pseudonym_key")
+        ),
+        stamp=lambda wildcards: study.stamp([str(sent_notices(wildcards.dataset))]),
     script:
         "../scripts/notices.py"
 

@@ -37,7 +37,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def _check_version(version: int, path: PathLike) -> None:
+def check_version(version: int, path: PathLike) -> None:
     if version > FORMAT_VERSION:
         raise InputError(
             str(path),
@@ -66,7 +66,7 @@ def open_parquet(path: PathLike, **options: Any) -> Iterator[pq.ParquetFile]:
     except pa.ArrowInvalid as error:
         raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
     with opened as file:
-        _check_version(int((file.schema_arrow.metadata or {}).get(VERSION_KEY.encode(), 1)), path)
+        check_version(int((file.schema_arrow.metadata or {}).get(VERSION_KEY.encode(), 1)), path)
         yield file
 
 
@@ -106,7 +106,7 @@ def write_json(content: dict[str, Any], path: PathLike) -> None:
 
 def read_json(path: PathLike) -> dict[str, Any]:
     content = json.loads(Path(path).read_text(encoding="utf-8"))
-    _check_version(content.pop(VERSION_KEY, 1), path)
+    check_version(content.pop(VERSION_KEY, 1), path)
     return content
 
 

@@ -1,4 +1,4 @@
-"""Where the workflow's own files are, whatever the working directory."""
+"""Where the workflow's own files are, and the one that a site keeps."""
 
 from pathlib import Path
 
@@ -9,3 +9,8 @@ ROOT = PACKAGE / "workflow" if INSTALLED else PACKAGE.parent
 CONFIG = ROOT / "config"
 HARDWARE = CONFIG / "hardware"
 PUBLISHED = ROOT / "results" / "published"
+
+
+def sent_notices(dataset: str) -> Path:
+    """In the working directory, and outside results/: no rule makes it, so none removes it."""
+    return Path("sent-notices", f"{dataset}.csv")

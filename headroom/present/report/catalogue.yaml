@@ -45,6 +45,21 @@ tables:
       [period, days_covered, partial, jobs, core_hours, used_core_hours, gpu_hours, recoverable_gpu_hours,
        failed_gpu_hours, median_wait_s, energy_kwh]
     whole: true
+  user_ranking:
+    title: Users by recoverable hours
+    which: with the most first
+    columns:
+      [rank, user, first_day, last_day, gpu_hours, recoverable_gpu_hours, recoverable_coverage, cause, example_job,
+       status, draft, last_sent]
+    empty: No job with a user held a GPU in the last days of the records.
+  notice_follow_up:
+    title: What came of sent notices
+    which: with the latest first
+    columns:
+      [user, sent, outcome, reason, judged_by, gpu_hours_before, gpu_hours_after, recoverable_share_before,
+       recoverable_share_after, mean_before, mean_after]
+    empty: No notice is marked as sent. Mark one with `headroom notices mark USER`.
+    whole: true
   waste_by_user: &owner
     title: Waste by user
     rows: basis == 'submit' and resolution == 'all'

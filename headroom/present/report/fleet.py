@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from headroom.present.report import waste
+from headroom.present.report import notices, waste
 from headroom.present.report.comparisons import tested
 from headroom.present.report.finding import Finding, cite, counted, unknown
 from headroom.present.report.periods import too_few_weeks
@@ -160,6 +160,6 @@ def _missing(results: Results) -> Iterator[Finding]:
 
 
 SECTIONS = (
-    *(waste.recoverable, waste.findings, _idle, _peaks, _medians, _energy, _imbalance, _shuffles),
-    *(_missing, too_few_weeks),
+    *(waste.recoverable, notices.ranking, notices.follow_up, waste.findings),
+    *(_idle, _peaks, _medians, _energy, _imbalance, _shuffles, _missing, too_few_weeks),
 )

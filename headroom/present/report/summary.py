@@ -32,7 +32,7 @@ QUESTIONS = (
 # The findings of these tables follow, as far as there is room. None is a test, since a null result
 # takes more words, and would be the first to be left out.
 FURTHER = {
-    "fleet": ("waste_by_user", "notices", "efficiency"),
+    "fleet": ("user_ranking", "notice_follow_up", "waste_by_user", "notices", "efficiency"),
     "campaign": ("roofline_summary", "advice_summary", "noise"),
 }
 

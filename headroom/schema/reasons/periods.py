@@ -10,3 +10,6 @@ class NoticeStatus(StrEnum):
     TOO_FEW_HOURS = "too few hours"
     NEEDS_MEMORY = "needs the memory"
     EXCLUDED = "excluded"
+    COOLING_OFF = "cooling off"
+    TOLD = "told already"
+    UNKNOWN = "unknown"

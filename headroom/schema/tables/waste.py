@@ -1,4 +1,4 @@
-"""The waste ledger, and who is under the threshold."""
+"""The waste ledger, who is under the threshold, and who could give hours back."""
 
 from headroom.schema.table import (
     FLEET,
@@ -137,8 +137,8 @@ NOTICES = Table(
         text("week", "The second"),
         text(
             "status",
-            "`due`, or why not: `lapsed`, `superseded`, `too few hours`, `needs the memory` or "
-            "`excluded`",
+            "`due`, or why not: `lapsed`, `superseded`, `too few hours`, `needs the memory`, "
+            "`excluded`, `cooling off` or `told already`",
         ),
         WASTE_METRIC,
         _THRESHOLD,
@@ -147,6 +147,70 @@ NOTICES = Table(
         amount("measured_gpu_hours", "What the two means rest on", "GPU-hours"),
         share("allocation_share", "Those hours as a share of what the same jobs held"),
         number("gpu_hours_left_out", "Of jobs that are excluded or need the memory", "GPU-hours"),
+    ],
+)
+
+USER_RANKING = Table(
+    "user_ranking",
+    FLEET,
+    "A user who held GPUs in the last `notices.ranking_days` of the job records.",
+    [
+        count("rank", "1 for the most recoverable GPU-hours; empty if they are unknown"),
+        _USER,
+        text("first_day", "The first of those days; empty if no job has times, and all count"),
+        text("last_day", "The last"),
+        count("jobs", "The user's GPU jobs that ran in them"),
+        amount("gpu_hours", "What those held in them", "GPU-hours"),
+        *RECOVERABLE,
+        share("recoverable_share", "The recoverable hours, over `gpu_hours`"),
+        RECOVERABLE_COVERAGE,
+        amount(
+            "recoverable_cost", "Their worth at `price_per_rgu_year`, if every model has an RGU"
+        ),
+        text("currency", "The currency of that price"),
+        text(
+            "cause",
+            "What is behind the most recoverable hours: `some GPUs never used`, `no GPU used`, "
+            "`idle at the end` or `long idle stretches`",
+        ),
+        amount("cause_gpu_hours", "The hours of that cause", "GPU-hours"),
+        count("cause_jobs", "The jobs that have it"),
+        text("example_job", "The one of them with the most such hours"),
+        text("example_cluster", "Its cluster"),
+        text(
+            "status",
+            "`due` if these hours call for a draft, or why not: `unknown`, `too few hours`, "
+            "`excluded`, `cooling off` or `told already`",
+        ),
+        text("draft", "The file with the user's draft, for these hours or for a row of `notices`"),
+        text("last_sent", "The day of the last notice that is marked as sent"),
+        text("cool_off_ends", "The day that the job records must reach for another draft"),
+    ],
+)
+
+NOTICE_FOLLOW_UP = Table(
+    "notice_follow_up",
+    FLEET,
+    "A notice that is marked as sent, and its user's use before and after.",
+    [
+        _USER,
+        text("sent", "The day of the notice, which is in neither period"),
+        text("outcome", "`improved`, `unchanged`, `worse`, `too early` or `unknown`"),
+        text("reason", "Why it is unknown"),
+        text("judged_by", "`recoverable_share` or the waste metric: the larger waste before"),
+        text("first_day", "The first of the `notices.follow_up_days` before"),
+        text("last_day", "The last of as many days after"),
+        WASTE_METRIC,
+        *(
+            kind(f"{name}_{when}", f"{description} in the days {when}", unit)
+            for kind, name, description, unit in (
+                (amount, "gpu_hours", "What the user's jobs held", "GPU-hours"),
+                (amount, "recoverable_gpu_hours", "What was recoverable", "GPU-hours"),
+                (share, "recoverable_share", "The recoverable share of what they held", ""),
+                (share, "mean", "The allocation-weighted mean of the waste metric", ""),
+            )
+            for when in ("before", "after")
+        ),
     ],
 )
 
