@@ -10,6 +10,7 @@ import numpy as np
 from headroom.learn.extrapolation import ends
 from headroom.learn.models._base import Model
 from headroom.learn.models._moves import Moves, Side, column, first_known, positive
+from headroom.learn.models._resources import peaks
 from headroom.learn.models.amdahl import Amdahl
 from headroom.learn.models.constant import Constant
 from headroom.learn.models.rule_of_thumb import RuleOfThumb
@@ -64,12 +65,24 @@ def _limits(rows: Rows, listed: Mapping[str, Machine]) -> tuple[np.ndarray, ...]
     moves = Moves.of(rows, listed)
     old, new = (_bandwidth(side, listed) for side in (moves.source, moves.target))
     speeds = [moves.core_clock, moves.memory_clock, np.log(new / old), np.zeros(len(rows))]
+    speeds += _peak_changes(moves, listed)
     free = MAX_POWER * sum(map(np.abs, moves.other_axes.values()), np.zeros(len(rows)))
     fastest = np.minimum(moves.cores, 0) - np.fmax.reduce(speeds) - free
     slowest = np.maximum(moves.cores, 0) - np.fmin.reduce(speeds) + free
     # One unit of parallelism has at most a whole machine's bandwidth, be it a core or a node.
     seconds = positive(column(rows.features, "ref_bytes")) / (new * moves.target.cores)
     return fastest, np.log(seconds / column(rows.context, "anchor")) - free, slowest
+
+
+def _peak_changes(moves: Moves, listed: Mapping[str, Machine]) -> list[np.ndarray]:
+    """The change of a GPU's listed flop rate in each precision, which may be twentyfold."""
+    names = {*moves.source.machine, *moves.target.machine}
+    known = {name: peaks(listed.get(name, Machine()), whole=False) for name in names}
+
+    def peak(side: Side, resource: str) -> np.ndarray:
+        return np.array([known[name].get(resource, np.nan) for name in side.machine])
+
+    return [np.log(peak(moves.target, r) / peak(moves.source, r)) for r in ("flops", "fp64")]
 
 
 def _bandwidth(side: Side, listed: Mapping[str, Machine]) -> np.ndarray:
