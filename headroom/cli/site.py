@@ -1,4 +1,4 @@
-"""The flags that `job` and `user` share."""
+"""The flags that `job`, `user` and `notices` share."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from headroom.selfservice.results import Site
 
 
-def add_site(command: ArgumentParser) -> None:
+def add_site(command: ArgumentParser, by_cluster: bool = True) -> None:
     add_directory(command, "the folder that holds results/")
     command.add_argument("--dataset", help="look only in this data set")
-    command.add_argument("--cluster", help="look only in this cluster")
+    command.set_defaults(cluster=None)
+    if by_cluster:
+        command.add_argument("--cluster", help="look only in this cluster")
     command.add_argument(
         "--configfile", metavar="FILE", type=Path, help="default: DIR/headroom.yaml"
     )
