@@ -94,7 +94,8 @@ def test_rows_without_a_reference_are_counted():
 
 
 def test_each_rung_meets_the_constant_the_axes_and_the_rung_before():
-    prepared = problem(**SCALING, ladder=[{"name": "one", "features": ["stall*"]}])
+    ladder = [{"name": "one", "features": ["stall*"]}]
+    prepared = problem(**SCALING, ladder=ladder, models=["random_forest"])
     assert prepared.rungs["one"] == ["cores", "ref_stalls"]
     predictions = loao.predictions(prepared)
     assert predictions.groupby(["model", "rung"])["row"].agg(tuple).nunique() == 1

@@ -110,7 +110,7 @@ def test_runs_on_more_nodes_are_no_repeats_without_a_list_of_axes(tmp_path):
 def test_names_order_and_the_unit_of_time_change_no_error(model, reference, monkeypatch):
     shrink_learning(monkeypatch)
     table = campaign("saturating", 0.03, applications=5, sizes=SIZES[:5])
-    table["bytes"] = 1e9 * table["runtime_s"] ** 0.5
+    table["bytes"] = 1e9 * table["runtime_s"] ** 0.7
     table["run"] = table["application"] + table["nodes"].astype(str)
 
     def by_run(runs, axis):
