@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -137,7 +138,7 @@ def as_in_jobs(
         known = {pseudonym(key, "user", user): user for user in users} | known
 
     def find(name: str) -> str:
-        forms = [name, name.lower()]
+        forms = [name, normalize("NFC", name), normalize("NFC", name.lower())]
         if key and pseudonymised:
             forms = [f if PSEUDONYM.fullmatch(f) else pseudonym(key, "user", f) for f in forms]
         return next((known[form] for form in forms if form in known), forms[0])
