@@ -86,14 +86,17 @@ rule keep_download:
         "mv {input.checked:q} {output.tarball:q} 2>{log:q}"
 
 
-rule pseudonym_key:
-    """Make the secret behind the pseudonyms, outside results/, unless it is there."""
-    output:
-        key=update("pseudonyms.key"),
-    log:
-        "results/pseudonym_key.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/pseudonym_key.py"
+# A key that is there is no output, so `--delete-all-output` leaves it.
+if not (Path("pseudonyms.key").exists() and Path("pseudonyms.key").stat().st_size):
+
+    rule pseudonym_key:
+        """Make the secret behind the pseudonyms, outside results/, unless it is there."""
+        output:
+            key=update("pseudonyms.key"),
+        log:
+            "results/pseudonym_key.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/pseudonym_key.py"

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from support import CASES, MIDNIGHT, series, snakemake
 
+from headroom.cli import main
 from headroom.io.csv import read_csv
 
 pytestmark = pytest.mark.workflow
@@ -70,7 +71,18 @@ def test_notices_go_by_real_names_and_show_none_and_the_key_stays(tmp_path):
 
     key = (tmp_path / "pseudonyms.key").read_text()
     assert snakemake(tmp_path, notices, config=config).rules == []
-    assert snakemake(tmp_path, "pseudonyms.key", "--force", config=config).rules
+
+    user = read_csv(tmp_path / notices).set_index("status")["user"]["due"]
+    assert main(["notices", "mark", user, "--directory", str(tmp_path)]) == 0
+    record = (tmp_path / "sent-notices/site.csv").read_text()
+    assert snakemake(tmp_path, notices, config=config).rules == ["notices"]
+    assert sorted(read_csv(tmp_path / notices)["status"]) == ["cooling off", "excluded"]
+    assert list(tmp_path.glob("results/site/notices/*.txt")) == []
+
+    assert "pseudonym_key" not in snakemake(tmp_path, notices, "-n", "-F", config=config).rules
+    snakemake(tmp_path, notices, "--delete-all-output", config=config)
+    assert not (tmp_path / notices).exists()
+    assert (tmp_path / "sent-notices/site.csv").read_text() == record
     assert (tmp_path / "pseudonyms.key").read_text() == key
     assert (tmp_path / "pseudonyms.key").stat().st_mode & 0o077 == 0
 
