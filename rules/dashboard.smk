@@ -53,7 +53,9 @@ rule dashboard:
         mem_mb=needs.memory(1500, 1),
         runtime=needs.minutes(10, 0.002),
     params:
-        settings=find.settings("name", "description", "timezone", "waste", "notices", "dashboard", "synthetic"),
+        settings=find.settings(
+            "name", "description", "timezone", "waste", "notices", "dashboard", "synthetic"
+        ),
     script:
         "../scripts/dashboard.py"
 
@@ -82,6 +84,8 @@ rule user_dashboards:
         mem_mb=needs.memory(1500, 1),
         runtime=needs.minutes(30, 0.05),
     params:
-        settings=find.settings("name", "description", "timezone", "waste", "notices", "dashboard", "synthetic"),
+        settings=find.settings(
+            "name", "description", "timezone", "waste", "notices", "dashboard", "synthetic"
+        ),
     script:
         "../scripts/user_dashboards.py"

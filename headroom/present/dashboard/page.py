@@ -97,12 +97,12 @@ def dashboard(
     gpu_hours, core_hours = content.jobs[["gpu_hours", "core_hours"]].sum()
     kind = "CPU" if core_hours > 0 and not gpu_hours > 0 else "GPU"
     title = f"{kind} use on {fleet.name}" + ("" if user is None else f" by {user}")
-    values = {"description": fleet.description, "user": user, "bands": BANDS, "facts": facts}
+    values: dict[str, object] = {"description": fleet.description, "user": user, "facts": facts}
     if user is None:  # A user's page goes to that user, who may not see the others.
         values["navigation"] = Navigation(f"{fleet.name}/dashboard.html", "fleet")
     doubts = [*of_jobs(content.jobs), *content.doubts]
     values |= {"script": script(), "style": style(), "beside": user is not None, "kind": kind}
-    return render(TEMPLATE, title, fleet.synthetic, **values, doubts=doubts, data=data)
+    return render(TEMPLATE, title, fleet.synthetic, **values, bands=BANDS, doubts=doubts, data=data)
 
 
 def shared_files() -> dict[str, str]:
