@@ -24,8 +24,8 @@ diagnosis:
   # These are counted in cycles, so with the instructions they give the time away.
   proxies: [ipc_active, smsp_active_cycle_share, avg_warp_latency_*, "*_stall_ratio"]
   # Explaining takes time in proportion to both.
-  max_rows: 1500
-  seeds: 3
+  max_rows: 1000
+  seeds: 2
 tasks:
   - &task
     name: to-3080
@@ -35,6 +35,7 @@ tasks:
     reference: {machine: a100}
     where: {machine: rtx3080}
     folds: 10
+    curves: {draws: 2}
     models: [cross_machine, selected]
     # After the launch shape, which is the first rung.
     ladder:
@@ -59,3 +60,4 @@ tasks:
     title: Kernel time on an RTX 3080, for the kernels that have counters
     where: {machine: rtx3080, has_counters: 1}
     models: [cross_machine, mlp]
+    seeds: 3
