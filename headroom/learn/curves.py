@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from headroom.learn.loao import Subsample, in_value_order, ladder_model_errors
+from headroom.learn.loao import Subsample, ladder_model_errors
 from headroom.learn.task import Problem
 from headroom.schema.tables.tasks import LEARNING_CURVE
 from headroom.settings.task import LAST_RUNG
@@ -54,7 +54,7 @@ def _points(problem: Problem) -> Iterator[tuple[str, float, list[Subsample | Non
 
 def learning_curves(problem: Problem) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The curves, and for each axis the test of the whole training set against the smallest."""
-    problem = in_value_order(problem)
+    problem = problem.in_value_order()
     task, model = problem.task, problem.task.ladder_model
     errors = partial(ladder_model_errors, problem, task.seed)
     whole, groups = errors(), problem.groups.to_numpy()[problem.test]

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from headroom.learn.counter_sets import counts_behind, profiled
-from headroom.learn.loao import in_value_order
 from headroom.learn.pipelines import forest
 from headroom.learn.task import Problem
 from headroom.schema.reasons.campaign import Cause
@@ -125,7 +124,7 @@ def _losses(problem: Problem, groups: Sequence[FeatureGroup]) -> tuple[pd.DataFr
 
 def importance(problem: Problem, axes: Sequence[str], executions: pd.DataFrame) -> pd.DataFrame:
     """A row for each feature of the last rung and each counter set, the most important first."""
-    problem = in_value_order(problem)
+    problem = problem.in_value_order()
     features = problem.on_rung(LAST_RUNG).features
     if not len(features.columns):
         return pd.DataFrame()

@@ -1,7 +1,6 @@
 """Leave one application out, on every rung of the ladder."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from headroom.learn.limits import within_limits
 from headroom.learn.models import MODELS
 from headroom.learn.models._base import Model
-from headroom.learn.task import Problem, Rows
+from headroom.learn.task import Problem
 from headroom.settings.task import BASELINE, LAST_RUNG
 
 # Chooses which of a fold's training positions to keep.
@@ -66,15 +65,6 @@ def held_out(
     problem: Problem, model: str, rung: str, seed: int, subsample: Subsample | None = None
 ) -> np.ndarray:
     return held_out_by_seed(problem, model, rung, [seed], subsample)[0]
-
-
-def in_value_order(problem: Problem) -> Problem:
-    """With its rows sorted by value, so that random draws depend on no name and no file's order."""
-    order = problem.rows.order(problem.y)
-    rows = problem.rows.take(order)
-    rows = Rows(rows.features.reset_index(drop=True), rows.context.reset_index(drop=True))
-    arrays = {name: getattr(problem, name)[order] for name in ("actual", "train", "test")}
-    return replace(problem, rows=rows, **arrays)
 
 
 def ladder_model_errors(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from headroom.learn.choice import choose
 from headroom.learn.counter_sets import profiled
-from headroom.learn.loao import in_value_order, projected
+from headroom.learn.loao import projected
 from headroom.learn.models.cross_machine import suits
 from headroom.learn.task import Problem
 from headroom.schema.tables.new_machine import NEW_MACHINE
@@ -46,7 +46,7 @@ def _scores(problem: Problem, model: str, run: Iterable[str]) -> dict[str, float
 
 def new_machine(problem: Problem, axes: Sequence[str], examples: pd.DataFrame) -> pd.DataFrame:
     """A row for each way to choose and each level that leaves an application to score."""
-    problem, task = in_value_order(problem), problem.task
+    problem, task = problem.in_value_order(), problem.task
     pool, scored = (problem.groups[part].unique() for part in (problem.train, problem.test))
     most = min(len(pool), len(set(pool) | set(scored)) - 1)
     levels = [level for level in LEVELS if level <= most] if "machine" in task.reference else []

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -116,6 +116,14 @@ class Problem:
 
     def setup(self, seed: int) -> Setup:
         return Setup(seed, self.target, self.is_share, self.task.anchor, self.task.machines)
+
+    def in_value_order(self) -> Self:
+        """With its rows sorted, so that random draws depend on no name and no file's order."""
+        order = self.rows.order(self.y)
+        rows = self.rows.take(order)
+        rows = Rows(rows.features.reset_index(drop=True), rows.context.reset_index(drop=True))
+        train, test = self.train[order], self.test[order]
+        return replace(self, rows=rows, actual=self.actual[order], train=train, test=test)
 
     def folds(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The training and test positions for each held-out group, or set of groups."""
