@@ -56,6 +56,12 @@ def run(made, *sent, **notices):
     return SimpleNamespace(weekly=weekly, ranking=ranking, follow_up=follow_up, drafts=drafts)
 
 
+def results():
+    provenance = {"dataset": "t", "synthetic": False, "config": {"kind": "fleet"}}
+    write_json(provenance, "results/t/provenance.json")
+    return Results("results/t")
+
+
 def daily(user, days, **more):
     """Ten GPU-hours on each of these days, counted from 2 March."""
     known = {"user": user, "gpu_model": "a100", **more}
@@ -112,6 +118,9 @@ def test_the_ranking_takes_the_part_of_each_job_in_its_days():
         *("2026-03-16", "2026-04-12", "no GPU used", 3)
     ]
     assert (found.ranking["status"]["staff"], set(found.drafts)) == ("excluded", {"new", "edge"})
+    assert next(report.ranking(results())).sentence == (
+        "3 of 3 users hold 100% of users' 64 recoverable GPU-hours from 2026-03-16 to 2026-04-12."
+    )
     assert run(made, ranking_days=1).ranking["recoverable_gpu_hours"].to_dict() == {"new": 10}
 
 
@@ -164,11 +173,7 @@ def test_the_follow_up_compares_whole_periods_and_says_what_it_cannot_tell():
     ]
     assert figures.tolist() == pytest.approx([0.05, 0.4, 140, 140])
 
-    write_json(
-        {"dataset": "t", "synthetic": False, "config": {"kind": "fleet"}},
-        "results/t/provenance.json",
-    )
-    assert next(report.follow_up(Results("results/t"))).sentence == (
+    assert next(report.follow_up(results())).sentence == (
         "Of 6 sent notices, the user's use improved after 1, was unchanged after 1 and got worse "
         "after 1."
     )

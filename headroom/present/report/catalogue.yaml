@@ -49,8 +49,8 @@ tables:
     title: Users by recoverable hours
     which: with the most first
     columns:
-      [rank, user, first_day, last_day, gpu_hours, recoverable_gpu_hours, recoverable_coverage, cause, example_job,
-       status, draft, last_sent]
+      [rank, user, gpu_hours, recoverable_gpu_hours, recoverable_coverage, cause, example_job, status, draft,
+       last_sent, first_day, last_day]
     empty: No job with a user held a GPU in the last days of the records.
   notice_follow_up:
     title: What came of sent notices

@@ -153,11 +153,11 @@ NOTICES = Table(
 USER_RANKING = Table(
     "user_ranking",
     FLEET,
-    "A user who held GPUs in the last `notices.ranking_days` of the job records.",
+    "A user who held GPUs in the last days of the job records, 28 by default.",
     [
         count("rank", "1 for the most recoverable GPU-hours; empty if they are unknown"),
         _USER,
-        text("first_day", "The first of those days; empty if no job has times, and all count"),
+        text("first_day", "The first of the `notices.ranking_days`; empty if no job has times"),
         text("last_day", "The last"),
         count("jobs", "The user's GPU jobs that ran in them"),
         amount("gpu_hours", "What those held in them", "GPU-hours"),
