@@ -17,9 +17,10 @@ def seed_spread(problem: Problem, own_errors: Sequence[float]) -> pd.DataFrame:
     """The range of the first model's scores. `own_errors` are those of the task's own seed."""
     task, rows = problem.task, []
     seeds = range(task.seed + 1, task.seed + task.seeds)
-    others = map(problem.errors, held_out_by_seed(problem, task.ladder_model, LAST_RUNG, seeds))
+    predicted = held_out_by_seed(problem, task.ladder_model, LAST_RUNG, seeds)
+    errors = np.array([own_errors, *map(problem.errors, predicted)])
     for statistic, quantile in QUANTILES.items():
-        scores = np.quantile(np.array([own_errors, *others]), quantile, axis=1)
+        scores = np.quantile(errors, quantile, axis=1)
         rows.append(
             {"task": task.name, "model": task.ladder_model, "rung": LAST_RUNG}
             | {"statistic": statistic, "seeds": len(scores), "value": scores[0]}

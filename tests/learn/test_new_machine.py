@@ -13,6 +13,7 @@ from headroom.learn.curves import learning_curves
 from headroom.learn.models._similar import TREES, MedianForest
 from headroom.learn.models.cross_machine import CrossMachine
 from headroom.learn.models.selected import Selected
+from headroom.learn.precision import seed_spread
 from headroom.learn.problem import prepare
 from headroom.settings.machine import Machine
 from headroom.settings.task import Curves, Task
@@ -101,6 +102,11 @@ def test_refitting_the_trees_equals_a_fit_under_that_seed():
     first, second = loao.held_out_by_seed(prepared, "cross_machine", "full", [0, 1])
     assert np.array_equal(second, loao.held_out(prepared, "cross_machine", "full", 1))
     assert not np.array_equal(first, second)
+    errors = prepared.errors(first), prepared.errors(second)
+    spread = seed_spread(problem(campaign(), seeds=2), errors[0])
+    scores = np.quantile(errors, [0.5, 0.9], axis=1)
+    assert list(spread["seeds"]) == [2, 2]
+    assert spread[["low", "high"]].to_numpy() == pytest.approx(np.sort(scores))
 
 
 def test_the_forest_gives_the_weighted_median_of_its_leaves():
