@@ -79,7 +79,8 @@ def _configurations(rows: Rows, stored: StoredModel) -> Iterator[Finding]:
             outside = ~new.between(known.min(), known.max())
             found = _first_few([f"{value:g}" for value in sorted(set(new[outside]))])
             yield outside, f"{what} is {found}, and training had {_span(known)}"
-        else:
+        # A text that no two families share, such as a kernel's name, is new for every application.
+        elif name not in stored.axes or stored.context.groupby(name)["group"].nunique().max() > 1:
             outside = ~new.isin(known)
             found, seen = (", ".join(sorted(set(names))) for names in (new[outside], known))
             yield outside, f"{what} is {found}, and training had {seen}"
