@@ -148,6 +148,9 @@ else:
         sys.exit("sacct: error: slurmdbd: Too wide of a date range in query")
     ended = lambda job: job["End"] != "Unknown" and job["End"] < epoch("-S")
     jobs = [job for job in setup["jobs"] if job["Submit"] <= epoch("-E") and not ended(job)]
+for flag in given:
+    if flag.startswith("--clusters=") and flag != "--clusters=all":
+        jobs = [job for job in jobs if job["Cluster"] in flag.partition("=")[2].split(",")]
 print(after("-o").replace(",", "|"))
 for job in jobs:
     print("|".join(str(job.get(name, "")) for name in after("-o").split(",")))

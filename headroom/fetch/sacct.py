@@ -25,8 +25,8 @@ _COMPLAINT = re.compile(r"(?i)\b(error|fatal|warning)\b")
 # slurmdbd's MaxQueryTimeRange, and its limit on a reply.
 _TOO_LARGE = re.compile("Too wide of a date range|Query result exceeds size limit")
 _NO_CONNECTION = re.compile("(?i)connect|configuration|Socket timed out")
-# A job's line, and not a step's, with its raw id, cluster and state.
-_JOB = re.compile(rb"(?m)^\d[^|.\n]*\|(\d+)\|([^|\n]*)\|(?:[^|\n]*\|){4}([A-Z_]+)")
+# A job's line, and not a step's, with its raw id, cluster, state and time of submission.
+_JOB = re.compile(rb"(?m)^\d[^|.\n]*\|(\d+)\|([^|\n]*)\|(?:[^|\n]*\|){4}([A-Z_]+)[^|\n]*\|(\w*)")
 
 
 def ask(selection: Sequence[str], clusters: Sequence[str], timeout_s: float) -> bytes:
@@ -79,10 +79,10 @@ def between(start: int, end: int, clusters: Sequence[str]) -> bytes:
     return first + second.partition(b"\n")[2] if first else second
 
 
-def job_ids(records: bytes, only_unfinished: bool = False) -> set[tuple[bytes, bytes]]:
-    """Each job's raw id and cluster."""
+def attempts(records: bytes, only_unfinished: bool = False) -> set[tuple[bytes, ...]]:
+    """Each one's raw id, cluster and time of submission, which a requeue sets anew."""
     return {
-        (raw_id, cluster)
-        for raw_id, cluster, state in _JOB.findall(records)
+        (raw_id, cluster, submit)
+        for raw_id, cluster, state, submit in _JOB.findall(records)
         if not only_unfinished or state.decode() in UNFINISHED
     }

@@ -109,8 +109,8 @@ class _Update:
             with replacing(day_file(self.folder, "sacct", day)) as partial:
                 partial.write_bytes(gzip.compress(records, 6, mtime=0))
                 flush(partial)
-        going = len(sacct.job_ids(records, only_unfinished=True))
-        return plural(len(sacct.job_ids(records)), "job") + (
+        going = len(sacct.attempts(records, only_unfinished=True))
+        return plural(len(sacct.attempts(records)), "job") + (
             f", {going:,} not ended" if going else ""
         )
 
@@ -181,8 +181,8 @@ class _Update:
         for day in self.days:
             if str(day) in settled or not day_file(self.folder, "sacct", day).exists():
                 continue
-            going = sacct.job_ids(self._stored_records(day), only_unfinished=True)
-            if not going or going <= sacct.job_ids(self._stored_records(day + DAY)):
+            going = sacct.attempts(self._stored_records(day), only_unfinished=True)
+            if not going or going <= sacct.attempts(self._stored_records(day + DAY)):
                 self.record.settled.append(str(day))
             elif day not in new:
                 self._get("sacct", day, "[again]", "brought up to date")

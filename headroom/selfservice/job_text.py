@@ -4,10 +4,11 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from headroom.fleet.coverage import cluster_names
 from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.metrics import COMPLETE, FULL_COVERAGE, IDLE
 from headroom.schema.states import UNFINISHED
@@ -36,6 +37,11 @@ class Answer:
     jobs: pd.DataFrame
     tables: Mapping[str, pd.DataFrame]
     notes: tuple[str, ...] = ()
+
+    def by_cluster(self) -> dict[str, "Answer"]:
+        """One id names another job on each cluster. An unknown cluster has the empty name."""
+        groups = self.jobs.groupby(cluster_names(self.jobs), sort=False)
+        return {str(name): replace(self, jobs=jobs) for name, jobs in groups}
 
     def own(self, name: str, job: pd.Series) -> pd.DataFrame:
         table = self.tables.get(name, pd.DataFrame(columns=["job_id", "start"]))

@@ -4,6 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path
 
@@ -66,10 +67,15 @@ def _steps(jobs: pd.DataFrame, entry: Fetch, source: Source) -> Iterator[list[Se
             return
 
 
+def _is_in(source: Source, folder: str) -> bool:
+    """Whether the source's path is in the folder or above it, as a name or a glob."""
+    ours, theirs = (Path(path).expanduser().resolve().parts for path in (folder, source.path))
+    return all(a == b or fnmatchcase(a, b) for a, b in zip(ours, theirs, strict=False))
+
+
 def _telemetry(fleet: Fleet, jobs: pd.DataFrame, entry: Fetch, file: Path) -> list[Source]:
     """The jobs' samples, to be read with the settings of the source that has the fetched days."""
-    into = Path(entry.into)
-    own = (s for s in fleet.telemetry if Path(s.path).is_relative_to(into))
+    own = (s for s in fleet.telemetry if _is_in(s, entry.into))
     source = next((s for s in own if s.format in (None, "prometheus")), TelemetrySource(path="."))
     if not write_samples(_steps(jobs, entry, source), file):
         raise InputError(str(entry.prometheus), "has no samples of it", "They may have expired")
@@ -94,7 +100,7 @@ def _answer(fleet: Fleet, notes: Sequence[str]) -> Answer:
 def ask(job_id: str, fleet: Fleet, entry: Fetch, cluster: str | None) -> Answer | None:
     """None if sacct has no such job. Without Prometheus, the answer says what is missing."""
     records = sacct.ask(["-j", job_id], [cluster] if cluster else entry.clusters, TIMEOUT_S)
-    if not sacct.job_ids(records):
+    if not sacct.attempts(records):
         return None
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "sacct.txt")).write_bytes(records)

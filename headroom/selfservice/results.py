@@ -123,7 +123,13 @@ class Results:
 
     @property
     def zone(self) -> str:
+        """For showing times."""
         return self.settings.get("timezone") or local_zone()
+
+    @property
+    def zone_of_periods(self) -> str:
+        """Where the tables' days and weeks begin."""
+        return self.settings.get("timezone") or "UTC"
 
     def rows(self, table: str, column: str, value: str, tasks: bool = False) -> pd.DataFrame | None:
         """Those with this value, and if asked those of its `tasks`. None without the table."""

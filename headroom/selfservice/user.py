@@ -138,7 +138,7 @@ def _lines(results: Results, jobs: pd.DataFrame, count: int) -> Iterator[str]:
         yield SYNTHETIC
     yield from ("", f"Recent jobs, with times in {zone}")
     yield from _recent(jobs.loc[latest.index[:count]], zone)
-    weeks = by_week(jobs, zone).tail(WEEKS)
+    weeks = by_week(jobs, results.zone_of_periods).tail(WEEKS)
     if len(weeks):
         yield from ("", "By week")
         yield from _trend(weeks, _partial(results, jobs["cluster"], weeks.index))
@@ -150,7 +150,9 @@ def _lines(results: Results, jobs: pd.DataFrame, count: int) -> Iterator[str]:
         return
     since = ""
     if len(weeks) == WEEKS:
-        started = advice["start"].dt.tz_convert(zone).dt.strftime(FORMATS["week"])
+        started = (
+            advice["start"].dt.tz_convert(results.zone_of_periods).dt.strftime(FORMATS["week"])
+        )
         advice, since = advice[~(started < weeks.index[0])], f" since {weeks.index[0]}"
     if advice.empty:
         unmeasured = (

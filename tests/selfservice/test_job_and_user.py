@@ -275,3 +275,45 @@ def test_what_sacct_or_prometheus_cannot_give_is_said(site, headroom, sacct):
     sacct.has()
     assert "results/sight" in headroom("job", "77", "--dataset", "sight", code=1)
     assert "has no job 1,2" in headroom("job", "1,2", code=1) and sacct.calls == []
+
+
+NORTH_AND_SOUTH = [
+    {"into": f"exports/{c}", "sacct": True, "clusters": c} for c in ("north", "south")
+]
+
+
+def test_a_running_job_is_not_taken_for_another_clusters_with_its_id(tmp_path, headroom, sacct):
+    build(tmp_path, [ran("5", 0, [], cluster="south", state="RUNNING"), ran("5", HOUR, [])])
+    configure(tmp_path, fetch=NORTH_AND_SOUTH)
+    theirs = record("5", MIDNIGHT, 60, "FAILED", gpus=0)
+    sacct.has(theirs, record("5", MIDNIGHT, HOUR, "TIMEOUT", gpus=0, Cluster="south"))
+    found = re.findall(r"(?s)on the cluster (\w+).*?State (\w+)", headroom("job", "5"))
+    assert sorted(found) == [("north", "COMPLETED"), ("south", "TIMEOUT")]
+
+
+def test_a_job_that_the_results_lack_is_shown_for_each_cluster(tmp_path, headroom, sacct):
+    configure(tmp_path, fetch=NORTH_AND_SOUTH)
+    sacct.has(*(record("5", MIDNIGHT, HOUR, gpus=0, Cluster=name) for name in ("north", "south")))
+    assert re.findall(r"on the cluster (\w+)", headroom("job", "5")) == ["north", "south"]
+
+
+def test_a_clusters_job_gets_its_own_servers_samples_and_its_sources_settings(
+    tmp_path, headroom, sacct
+):
+    times = range(MIDNIGHT, MIDNIGHT + HOUR, 60)
+    own = [gpu(dict.fromkeys(times, level), site=name) for name, level in (("a", 80), ("b", 10))]
+    with mock([gpu(dict.fromkeys(times, 0), site="a")]) as here, mock(own) as south:
+        fetch = [{"into": "exports/here", "sacct": True, "prometheus": here.url}]
+        fetch += [NORTH_AND_SOUTH[1] | {"prometheus": south.url}]
+        telemetry = [{"path": "exports/*/prometheus-*.tar.gz", "select": {"site": "a"}}]
+        configure(tmp_path, fetch=fetch, telemetry=telemetry)
+        sacct.has(record("5", MIDNIGHT, HOUR, gpus=1, Cluster="south"))
+        assert "GPU utilisation 80%" in headroom("job", "5", "--cluster", "south")
+    assert here.requests == []
+
+
+def test_without_a_zone_a_users_weeks_are_the_ledgers(site, headroom, monkeypatch):
+    monkeypatch.setenv("TZ", ZONE)
+    write_json({"config": {}}, site / "results/site/provenance.json")
+    text = headroom("user", "ann")
+    assert "2026-03-08 23:00" in text and "2026-W10" in text and "2026-W11" not in text
