@@ -31,6 +31,13 @@ def _url(url: Any) -> str:
     raise mistake("is not a server's address", "Write it like http://prometheus:9090")
 
 
+def _user(name: str) -> str:
+    """curl takes `name:password`, and the name is stored with the results."""
+    if ":" in name:
+        raise mistake("the user has a password in it", f"Give the name alone, and set {PASSWORD}")
+    return name
+
+
 def _label(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise mistake(f"`{name}` is not a label's name", "Use letters, digits and _")
@@ -66,7 +73,7 @@ class Fetch(Settings, title="Fetch"):
     Values are plain text."""
     token_file: Text | None = None
     """A file with a bearer token. Without it, `$HEADROOM_PROMETHEUS_TOKEN` is used if it is set."""
-    user: Text | None = None
+    user: Annotated[Text, AfterValidator(_user)] | None = None
     """The name for basic authentication."""
     password_file: Text | None = None
     """A file with that user's password. Without it, `$HEADROOM_PROMETHEUS_PASSWORD` is used."""

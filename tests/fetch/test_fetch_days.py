@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 from servers import Sacct, at, gpu, mock, prometheus, record, stored, until
-from support import ROOT, read
+from support import ROOT, fleet, read
 
 from headroom.cli import main
 from headroom.fetch import prometheus as samples
@@ -267,8 +267,8 @@ def test_a_secret_reaches_its_server_alone(headroom, server, sacct, monkeypatch,
     login = f"Bearer {SECRET}" if "token" in way else f"Basic {basic}"
     assert {request.login for request in server.requests} == {login}
     said += headroom("init", "exports")
-    fleet = load(yaml.safe_load(Path("headroom.yaml").read_text())).datasets[0]
-    assert "***" in said and is_kept_secret(f"{said} {provenance(fleet, [])} {sacct.calls}")
+    loaded = load(yaml.safe_load(Path("headroom.yaml").read_text())).datasets[0]
+    assert "***" in said and is_kept_secret(f"{said} {provenance(loaded, [])} {sacct.calls}")
 
 
 def test_a_login_follows_neither_a_redirect_nor_another_address(headroom, server, tmp_path):
@@ -292,6 +292,7 @@ def test_a_login_follows_neither_a_redirect_nor_another_address(headroom, server
         (["--prometheus", f"ftp://ann:{SECRET}@127.0.0.1"], "not a server's address"),
         (["--prometheus", "URL", "--token", SECRET], "the token file: cannot be opened"),
         (["--prometheus", "URL", "--user", "ann"], "a user and no password"),
+        (["--sacct", "--user", f"ann:{SECRET}"], "has a password in it"),
         (["--prometheus", "URL", "--label", "a b=c"], "not a label's name"),
         (["--prometheus", "URL", "--ca-bundle", __file__], "is no CA bundle"),
         (["--sacct", "--from", "2025-03-04", "--to", "2025-03-03"], "is after --to"),
@@ -357,6 +358,28 @@ def test_an_end_that_is_recorded_late_is_found(headroom, sacct):
     assert states() == [["2", "NODE_FAIL", HOUR], ["3", "COMPLETED", 60]]
 
 
+def test_a_later_attempt_does_not_speak_for_one_whose_end_is_recorded_late(headroom, sacct):
+    sacct.has(record("2", MONDAY + HOUR, DAY, "RUNNING"))
+    headroom("fetch", "--sacct", *ONE_DAY)
+    sacct.has(
+        record("2", MONDAY + HOUR, HOUR, "REQUEUED"), record("2", MONDAY + DAY + 2 * HOUR, 60)
+    )
+    headroom("fetch", "--to=2025-03-04")
+    assert states() == [["2", "COMPLETED", 60], ["2", "REQUEUED", HOUR]]
+
+
+def test_the_pages_config_keeps_two_clusters_with_one_nodes_name_apart(headroom, sacct, tmp_path):
+    page = (ROOT / "docs/how-to/fetch.md").read_text()
+    entry = yaml.safe_load(page.partition("```yaml")[2].partition("```")[0])
+    sacct.has(*(record("1", MONDAY, HOUR, gpus=1, Cluster=name) for name in ("north", "south")))
+    for name, level in (("north", 90), ("south", 0)):
+        with mock([gpu(dict.fromkeys(range(MONDAY, MONDAY + HOUR, 60), level))]) as server:
+            flags = ("--into", f"exports/{name}", "--cluster", name, "--prometheus", server.url)
+            headroom("fetch", "--sacct", *flags, *ONE_DAY)
+    jobs = fleet(tmp_path, **entry).jobs.set_index("cluster")
+    assert jobs["recoverable_gpu_hours"].to_dict() == {"north": 0, "south": 1}
+
+
 @pytest.mark.parametrize(
     ("stderr", "status", "calls"),
     [("sacct: error: no TRES", 0, 3), ("", 9, 3), ("sacct: error: Connection refused", 1, 5)],
@@ -386,9 +409,9 @@ def test_init_records_all_that_a_plain_fetch_needs(headroom, server, sacct, now)
     headroom("fetch", "--sacct", "--from=2025-03-03", "--timezone=Europe/Berlin")
     headroom("fetch", "--prometheus", server.url, "--label", "gpu=0")
     headroom("init", ".")
-    (fleet,) = yaml.safe_load(Path("headroom.yaml").read_text())["datasets"]
-    assert fleet["timezone"] == "Europe/Berlin"
-    paths = [source["path"] for source in (*fleet["jobs"], *fleet["telemetry"])]
+    (entry,) = yaml.safe_load(Path("headroom.yaml").read_text())["datasets"]
+    assert entry["timezone"] == "Europe/Berlin"
+    paths = [source["path"] for source in (*entry["jobs"], *entry["telemetry"])]
     assert paths == ["exports/sacct-*.txt.gz", "exports/prometheus-*.tar.gz"]
     Path("exports/.fetch.json").unlink()
     now("2025-03-05T12:00")
