@@ -1,5 +1,7 @@
 """The table `usage`: what each owner held and used in each month, with or without GPUs."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -112,13 +114,25 @@ class Usage:
             wait=_waits(jobs), unknown=jobs["gpu_hours"].isna() & (jobs["elapsed_s"] != 0)
         )
         self._coverage = Coverage(jobs, fleet.zone)
-        hours = self._hours = jobs[["gpu_hours", "core_hours"]].groupby(cluster_names(jobs)).sum()
-        main = [self._coverage.main_clusters(each) for _, each in hours.items() if each.sum() > 0]
-        self._main = sorted({name for some in main for name in some} or self._coverage.main)
+        self._hours = jobs[["gpu_hours", "core_hours"]].groupby(cluster_names(jobs)).sum()
+        self._main = self._main_clusters(self._hours) or set(self._coverage.main)
 
-    def _clusters(self, by: str, name: object) -> list[str]:
-        """Those whose records must cover a day. One without GPUs matters here too."""
-        return ["" if pd.isna(name) else str(name)] if by == "cluster" else self._main
+    def _main_clusters(self, hours: pd.DataFrame) -> set[str]:
+        """From each cluster's hours. One without GPUs matters here too."""
+        main = (self._coverage.main_clusters(each) for _, each in hours.items() if each.sum() > 0)
+        return {name for some in main for name in some}
+
+    def _clusters(self, by: str, names: pd.Series) -> dict[str, frozenset[str]]:
+        """Those whose records must cover an owner's day: the site's main ones, and its own."""
+        names, clusters = names.fillna(""), cluster_names(self._jobs)
+        if by == "cluster":
+            return {name: frozenset([name]) for name in names.unique()}
+        found = dict.fromkeys(names.unique(), frozenset(self._main))
+        elsewhere = names.isin(names[~clusters.isin(self._main)])
+        hours = self._jobs.loc[elsewhere, self._hours.columns].groupby([names, clusters]).sum()
+        for name, own in hours.groupby(level=0):
+            found[name] |= self._main_clusters(own.droplevel(0))
+        return found
 
     def _sums(self, owners: pd.DataFrame) -> pd.DataFrame:
         totals = add_up(self._amounts, self._booked, owners).reset_index()
@@ -134,7 +148,7 @@ class Usage:
         totals = totals.astype(keys).merge(counts.reset_index().astype(keys), "left", list(keys))
         return totals.fillna({"jobs": 0, "jobs_without_gpu_hours": 0})
 
-    def _capacity_shares(self, own: pd.Series, clusters: list[str], size: Size) -> pd.DataFrame:
+    def _capacity_shares(self, own: pd.Series, clusters: Iterable[str], size: Size) -> pd.DataFrame:
         """By month. Long jobs reach into days whose other jobs are missing, so those stay out."""
         zone, covered = self._fleet.zone, self._coverage.of_days(clusters)
         days = covered.index[covered == 1]
@@ -154,16 +168,17 @@ class Usage:
     def _rows(self, by: str) -> pd.DataFrame:
         names = pd.Series(by, self._jobs.index) if by == "all" else self._jobs[by].astype("str")
         rows = self._sums(names.to_frame("name"))
-        keys = rows["name"] if by == "cluster" else rows["name"].isna()
+        clusters = self._clusters(by, names)
+        keys, sets = pd.factorize(rows["name"].fillna("").map(clusters))
         rows = pd.concat(
-            own.join(self._coverage.of_periods("month", self._clusters(by, name)), on="period")
-            for name, own in rows.groupby(keys, dropna=False)
+            own.join(self._coverage.of_periods("month", sets[key]), on="period")
+            for key, own in rows.groupby(keys)
         )
         rows = rows.sort_index().assign(
             by=by, gpu_capacity_share=np.nan, core_capacity_share=np.nan
         )
         for name, size in _sizes(self._fleet.capacity, by, self._hours).items():
-            shares = self._capacity_shares(names == name, self._clusters(by, name), size)
+            shares = self._capacity_shares(names == name, clusters.get(name, ()), size)
             own = rows["name"] == name
             rows.loc[own, shares.columns] = shares.reindex(rows["period"][own]).to_numpy()
         for kind in LIMITS.values():

@@ -131,6 +131,15 @@ def test_capacity_cost_and_carbon_and_a_cluster_without_gpus_that_stops_early(tm
     assert whole_site(made)["core_capacity_share"].isna().all()
 
 
+def test_an_owner_on_a_small_cluster_has_only_the_days_that_it_covers(tmp_path):
+    jobs = hourly(4, cluster="a", gpus=50, partition="large", account="x")
+    jobs += hourly(2, cluster="b", partition="small", account="y")
+    made = fleet(tmp_path, jobs, capacity={"partitions": {"small": {"gpus": 2}}})
+    rows = usage_of(made).set_index("name")
+    assert rows.loc[["all", "large", "x", "small", "y"], "days_covered"].tolist() == [4, 4, 4, 2, 2]
+    assert rows.loc["small", "gpu_capacity_share"] == 0.5
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

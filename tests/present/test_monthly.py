@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from present.browser import CHROMIUM, chromium
+from present.monthly import checked_totals
 from support import MIDNIGHT, fleet, job
 
 from headroom.fleet.usage import Usage
@@ -20,7 +21,6 @@ from headroom.settings.usage import Monthly
 HOUR, DAY = 3600, 86400
 FEBRUARY, MARCH, APRIL = -29 * DAY, -DAY, 30 * DAY  # From MIDNIGHT.
 NO_ADVICE = pd.DataFrame(columns=ADVICE.names)
-VALUE = re.compile(r'data-column="(\w+)" data-value="([^"]+)"')
 
 
 def page_of(folder, made, advice=NO_ADVICE, **changes):
@@ -61,17 +61,10 @@ def advice_for(rows):
 def test_the_latest_whole_month_has_the_totals_of_usage(tmp_path, site):
     page = page_of(tmp_path, site)
     march = pd.read_csv(tmp_path / "usage.csv").query("period == '2026-03' and by == 'all'").iloc[0]
-    totals = dict(VALUE.findall(page.partition('id="owners"')[0]))
+    totals, groups = checked_totals(page, march)
     assert next(iter(totals)) == "recoverable_gpu_hours"
-    assert len(totals) == 13
-    assert {name: float(value) for name, value in totals.items()} == pytest.approx(
-        march[list(totals)].to_dict()
-    )
-    groups = re.findall(r'(?s)<tbody data-by="(\w+)">(.*?)</tbody>', page)
-    assert [by for by, _ in groups] == ["account", "partition", "gpu_model", "cluster"]
-    for by, rows in groups:
-        cells = pd.DataFrame(VALUE.findall(rows)).astype({1: float}).groupby(0)[1].sum()
-        np.testing.assert_allclose(cells, march[cells.index].astype(float), err_msg=by)
+    assert len(totals) == 13 and np.isfinite(list(totals.values())).all()
+    assert groups == ["account", "partition", "gpu_model", "cluster"]
 
     text = text_of(page)
     for words in (
@@ -104,6 +97,14 @@ def test_a_partial_month_says_so_and_is_compared_with_none(tmp_path, site):
     assert "do not cover the whole month before" in first
     with pytest.raises(InputError, match=r"no job ran in 2025-03.*2026-02, 2026-03, 2026-04"):
         page_of(tmp_path, site, monthly=Monthly(month="2025-03"))
+
+
+def test_the_page_says_why_it_stays_at_an_earlier_month(tmp_path, site):
+    assert "not shown" not in text_of(page_of(tmp_path, site))
+    gap = site.jobs["start"].between("2026-03-10T00:00Z", "2026-03-20T00:00Z")
+    text = text_of(page_of(tmp_path, type(site)(jobs=site.jobs[~gap], settings=site.settings)))
+    assert "Use of t in February 2026 " in text
+    assert "March 2026 is not shown, since the records cover only 21 of its 31 days" in text
 
 
 def test_a_change_says_so_when_much_less_was_measured_before(tmp_path, site):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from headroom.fleet.gaps import COMPLETE
 from headroom.present.money import money, price
 from headroom.present.monthly.cells import DASH, UNKNOWN, Cell, change, number, share, wait
 from headroom.present.monthly.month import Month, month_name
+from headroom.present.rows import where
 from headroom.present.wording import METRIC_NAMES, amount, covered_days, listed, percent
+from headroom.schema.metrics import COMPLETE
 from headroom.schema.words import plural
 from headroom.settings.dataset import Fleet
 
@@ -201,6 +202,19 @@ def _capacity_notes(month: Month, fleet: Fleet) -> Iterator[str]:
         yield f"Jobs held more than the capacity that is set for {listed(owners)}: check it."
 
 
+def _passed_over(month: Month) -> Iterator[str]:
+    """The latest month that has ended, if the page stays at an earlier one."""
+    rows = where(month.usage, by="all").sort_values("period")
+    later = rows["period"][(rows["period"] > month.period) & rows["days_covered"].notna()]
+    if len(later) > 1:
+        last = Month(month.usage, later.iloc[-2])
+        yield (
+            f"{month_name(later.iloc[-2])} is not shown, since the records cover only "
+            f"{covered_days(last.total['days_covered'])} of its {last.days} days. "
+            "The setting monthly.month can choose it."
+        )
+
+
 def notes(month: Month, fleet: Fleet) -> Iterator[str]:
     """What a reader must know before the numbers."""
     total, undated = month.total, Month(month.usage, None).total
@@ -211,6 +225,8 @@ def notes(month: Month, fleet: Fleet) -> Iterator[str]:
             f"This month is partial: the records cover {covered_days(total['days_covered'])} of "
             f"its {month.days} days. Its totals cannot be compared with a whole month's."
         )
+    if month.period and fleet.monthly.month is None:
+        yield from _passed_over(month)
     if month.period and undated["jobs"] > 0:
         yield f"No month has the {plural(undated['jobs'], 'job')} without a start."
     # No record tells a site without GPUs from one that does not track them.
