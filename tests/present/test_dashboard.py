@@ -20,7 +20,7 @@ from dashboards import (
     values,
 )
 from playwright.sync_api import expect
-from support import job, read_csv
+from support import job, read_csv, series
 
 from headroom.fleet.ledger import Ledger
 from headroom.fleet.usage import Usage
@@ -284,6 +284,13 @@ def test_the_summary_has_three_sentences_and_the_split_is_of_the_measured_hours(
     expect(cards.last).to_contain_text(f"{rgu['missing'] / rgu['allocated']:.1%} of the allocated")
     links = page.locator("#pages a").evaluate_all("links => links.map(a => a.dataset.file)")
     assert {"../index.html", "report.html", "monthly.html"} <= set(links)
+
+
+def test_at_least_begins_at_the_same_coverage_as_on_the_other_pages(browser, tmp_path):
+    jobs = [job(1, 0, 7200), job(2, 0, 36, "n2")]
+    nearly = built(tmp_path, jobs, [series(step=300, gpu_util=[0.0] * 24)])
+    with watched(browser, nearly.file) as page:
+        assert summary(page)[0].startswith("2 GPU-hours are recoverable, 99.5%")
 
 
 def test_a_site_without_rgu_or_occupancy_has_recoverable_hours_everywhere(idle):

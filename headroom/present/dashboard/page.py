@@ -29,6 +29,7 @@ from headroom.present.notice import file_name
 from headroom.present.pages.links import Navigation
 from headroom.present.pages.render import render
 from headroom.present.wording import METRIC_NAMES
+from headroom.schema.metrics import COMPLETE
 from headroom.schema.reasons.gaps import FIELDS
 from headroom.schema.tables.roofline import ADVICE
 from headroom.schema.tables.waste import BANDS
@@ -77,6 +78,7 @@ def dashboard(
         "zone": fleet.zone,
         "metric": waste.metric,
         "threshold": waste.threshold,
+        "complete": COMPLETE,
         "idle_stretch": plural(waste.min_idle_stretch_s / 60, "minute"),
         "memory_allowance": fleet.notices.memory_allowance,
         "price_per_hour": waste.price_per_rgu_year / HOURS_PER_YEAR,

@@ -19,6 +19,7 @@ from headroom.present.paper.layout import (
 from headroom.present.paper.tables import Tables
 from headroom.present.rows import first_row, where
 from headroom.present.wording import VERBS, amount, outcome, percent, sentence_case
+from headroom.schema.metrics import COMPLETE
 from headroom.stats.digits import span
 from headroom.stats.verdicts import within_margin
 
@@ -157,7 +158,7 @@ def _recoverable(tables: Tables, synthetic: bool) -> Finding | None:
         return None
     hours, whole = fleet.recoverable_gpu_hours, fleet.allocated_gpu_hours
     most = min(whole, hours + (1 - fleet.recoverable_coverage) * whole)
-    share = "at least " * (round(fleet.recoverable_coverage, 9) < 1) + percent(hours / whole, 1)
+    share = "at least " * (fleet.recoverable_coverage < COMPLETE) + percent(hours / whole, 1)
     row, allocated = (
         words.key("fleet", fleet.dataset, f"{n}_gpu_hours") for n in ("recoverable", "allocated")
     )

@@ -89,7 +89,7 @@ const suffixOf = (value, unit) => ((unit === UNITS.money && facts.currency) || N
 const withUnit = (value, unit) => unit.brief(value) + suffixOf(value, unit);
 
 /** Whether recoverable hours with this coverage are a lower bound. Shares are stored to seven digits. */
-const isLowerBound = (coverage) => coverage < 1 - 1e-6;
+const isLowerBound = (coverage) => coverage < facts.complete - 1e-6;
 const bounded = (format, coverage) => (value) => (value >= 0 && isLowerBound(coverage) ? "≥\u00a0" : "") + format(value);
 
 /** A format for a column: all to the same decimals, with three digits or more in a middling value. */
