@@ -151,7 +151,10 @@ def test_the_page_followed_word_for_word_ends_in_the_pages_and_a_cron_line(
     with prometheus(tmp_path_factory.mktemp("prometheus"), samples, run=login_node) as url:
         environment = offline | {"HEADROOM": f"git+file://{repository}", "PROMETHEUS": url}
         commands = "".join(re.findall(r"(?s)```sh\n(.*?)```", page))
-        output = shell(commands, tmp_path, environment, login_node)
+        # The workflow is slow, so the cron line builds the pages, and this step then names them.
+        before, step, after = commands.rpartition("headroom run\n")
+        assert step and not after
+        shell(before, tmp_path, environment, login_node)
         (day, *_) = (tmp_path / "exports").glob("prometheus-*")
         day.unlink()
         line = re.search(r"```crontab\n(?:\S+ ){5}(.*)\n```\n$", page)[1]
@@ -159,9 +162,13 @@ def test_the_page_followed_word_for_word_ends_in_the_pages_and_a_cron_line(
         cron = ["env", "-i", "PATH=/usr/bin:/bin", f"PYTHONPATH={offline['PYTHONPATH']}"]
         assert login_node(*cron, f"HOME={tmp_path}", "sh", "-c", line) == ""
     assert day.exists()
-    for name in ("dashboard.html", "monthly.html"):
-        file = tmp_path / "results/cluster" / name
+    pages = [tmp_path / "results/cluster" / name for name in ("dashboard.html", "monthly.html")]
+    built = {file: file.stat().st_mtime_ns for file in pages}
+    output = shell(f"source venv/bin/activate; {step}", tmp_path, environment, login_node)
+    for file in pages:
+        assert file.stat().st_mtime_ns == built[file]
         assert str(file) in output.partition("Open:")[2]
+        assert str(file) in (tmp_path / "run.log").read_text().partition("Open:")[2]
         assert "GPU-hours" in file.read_text()
     jobs = pd.read_csv(tmp_path / "results/cluster/tables/jobs.csv", dtype={"job_id": "str"})
     figures = jobs.set_index("job_id").loc[job_id, ["rgu_hours", "recoverable_gpu_hours"]]

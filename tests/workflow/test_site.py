@@ -7,8 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from present.monthly import checked_totals
 from servers import at, past_job, prometheus, until
 from support import read_csv
+
+from headroom.schema.tables.usage import BY
 
 pytestmark = [pytest.mark.slurm, pytest.mark.workflow]
 
@@ -70,10 +73,14 @@ def test_fetch_init_and_run_give_the_pages_whatever_is_killed(login_node, tmp_pa
     tables = site / "results/cluster/tables"
     jobs = read_csv(tables / "jobs.csv").set_index("job_id")
     assert jobs["coverage"].to_dict() == {first: 1, second: 1}
-    (month,) = read_csv(tables / "usage.csv").query("by == 'all'").itertuples()
-    assert month.period == "2025-06"
-    assert month.gpu_hours == jobs["gpu_hours"].sum() == 17
-    assert month.recoverable_gpu_hours == jobs["recoverable_gpu_hours"].sum() == 12
-    assert "June 2025" in (site / PAGES[0]).read_text()
+    usage, monthly = read_csv(tables / "usage.csv"), (site / PAGES[0]).read_text()
+    assert set(usage["period"]) == {"2025-06"} and "June 2025" in monthly
+    totals, groups = checked_totals(monthly, usage.set_index("by").loc["all"])
+    assert {"account", "partition", "gpu_model"} <= set(groups)
+    hours = ["gpu_hours", "recoverable_gpu_hours", "core_hours"]
+    sums = pytest.approx([*jobs[hours].sum(), len(jobs)])
+    assert [totals[name] for name in (*hours, "jobs")] == sums
+    assert usage.groupby("by")[[*hours, "jobs"]].sum().to_numpy().tolist() == [sums] * len(BY)
+    assert (totals["gpu_hours"], totals["recoverable_gpu_hours"]) == (17, 12)
     assert "GPU-hours" in (site / PAGES[1]).read_text()
     assert f"For an example: headroom job {first}" in run(HEADROOM, "user", "root")
