@@ -11,6 +11,7 @@ from headroom.present.report.finding import Finding, Source, cite, counted, unkn
 from headroom.present.report.results import Results
 from headroom.present.rows import where
 from headroom.present.wording import METRIC_NAMES, amount, exact_percent, listed, percent
+from headroom.schema.metrics import COMPLETE
 from headroom.schema.reasons.periods import NoticeStatus
 from headroom.schema.tables.waste import WASTE
 from headroom.schema.words import plural
@@ -57,7 +58,7 @@ def recoverable(results: Results) -> Iterator[Finding]:
         fix = "Add samples of GPU utilisation (DCGM_FI_DEV_GPU_UTIL) under `telemetry`."
         yield unknown("How many GPU-hours could be given back is unknown.", source, fix)
         return
-    whole = round(share, 9) >= 1
+    whole = share >= COMPLETE
     if hours > 0:
         never, stretches = total["never_used_gpu_hours"], total["idle_stretch_gpu_hours"]
         of_stretches = "an unknown number" if pd.isna(stretches) else amount(stretches)
