@@ -15,7 +15,7 @@ NAMES = {
     "jobs": "sacct sacct-json table ecosched h100",
     "telemetry": "ldms prometheus dmon nvidia-smi clustercockpit table ecosched h100",
     "devices": "table",
-    "runs": "craypat likwid perf cachegrind log table spechpc gpu-dvfs codelets",
+    "runs": "craypat likwid perf cachegrind log table spechpc gpu-dvfs codelets hecbench",
 }
 NEW_PROFILER = """
 import re
