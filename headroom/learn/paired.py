@@ -49,8 +49,17 @@ def _typed(predictions: pd.DataFrame) -> pd.DataFrame:
 def _is_share(task: str, table: pd.DataFrame, shares: Collection[str] | None) -> bool:
     if shares is not None:
         return task in shares
-    if table["error"].notna().any():  # An error factor is at least 1, and a share's error at most.
-        return bool((table["error"] < 1).any())
+    # The column tells only if it is Headroom's, and not a user's own relative or absolute error.
+    told = table[table["model"] == BASELINE].dropna(subset="error")
+    distance = (told["predicted"] - told["actual"]).abs()
+    if len(told) and (told["error"] >= 1).all():
+        return False
+    if (
+        len(told)
+        and (told["predicted"] <= 1).all()
+        and np.allclose(told["error"], distance, 0, 1e-4)
+    ):
+        return True
     if table[VALUES].stack().between(0, 1).all() and (table[VALUES] > 0).all(axis=None):
         warn(
             f"The values of task {task} lie between 0 and 1, and are scored by their error factor. "

@@ -211,7 +211,8 @@ def test_a_share_is_scored_by_its_distance():
     rows = pd.DataFrame({"application": list("abcdefg"), "row": "r", "task": "t", "rung": "full"})
     methods = (("constant", 0.5), ("mine", 0.3))
     table = pd.concat(rows.assign(model=m, predicted=p, actual=0.2) for m, p in methods)
-    for told in (api.compare(table, shares=["t"]), api.compare(table.assign(error=0.1))):
+    with_errors = table.eval("error = abs(predicted - actual)")
+    for told in (api.compare(table, shares=["t"]), api.compare(with_errors)):
         assert told["hodges_lehmann"].to_numpy() == pytest.approx(0.1 - 0.3)
     with pytest.warns(UserWarning, match="If they are shares"):
         assert api.compare(table)["hodges_lehmann"].to_numpy() == pytest.approx(1.5 - 2.5)
