@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from headroom.learn.reference import OF_RUN, PREFIX, measurement
+from headroom.learn.reference import OF_RUN, PREFIX, measurement, suffixes
 from headroom.learn.rows import RELATIVE
 from headroom.learn.stored import StoredModel
 from headroom.learn.task import Rows
@@ -71,10 +71,11 @@ def _widened(low: float, high: float) -> tuple[float, float]:
 
 
 def _configurations(rows: Rows, stored: StoredModel) -> Iterator[Finding]:
-    labels = stored.labels
-    for name in [*labels, *(PREFIX + name for name in labels if name in stored.reference)]:
+    labels, ends = stored.labels, suffixes(stored.settings) or [""]
+    fixed = [PREFIX + name + end for name in labels if name in stored.reference for end in ends]
+    for name in [*labels, *fixed]:
         new, known = rows.context[name], stored.context[name]
-        what = name.replace(PREFIX, "the profile's ", 1) if name not in labels else name
+        what = f"the profile's {measurement(name)}" if name not in labels else name
         if pd.api.types.is_numeric_dtype(known):
             outside = ~new.between(known.min(), known.max())
             found = _first_few([f"{value:g}" for value in sorted(set(new[outside]))])

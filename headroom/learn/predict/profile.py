@@ -1,6 +1,6 @@
 """A new application's runs, read and merged exactly as the study's were."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -9,7 +9,19 @@ from headroom.ingest.runs import UNNAMED_MACHINE, read_runs
 from headroom.ingest.sources import Reading
 from headroom.io.audit import losses
 from headroom.learn.stored import StoredModel
+from headroom.schema.metrics import DEFAULT_AXES
+from headroom.schema.parallelism import PARALLEL_AXES
 from headroom.settings.source import RunSource
+
+
+def _merged_axes(runs: pd.DataFrame, stored: StoredModel) -> Iterator[str]:
+    """A warning for each usual axis that tells the runs apart, and that the study did not have."""
+    for name in dict.fromkeys([*DEFAULT_AXES, *PARALLEL_AXES]):
+        if name in runs and runs.groupby(stored.keys)[name].nunique().max() > 1:
+            yield (
+                f"runs that differ in {name} count as repeats, by their median, since it is no "
+                f"axis of the study: give the runs of one value of {name} at a time"
+            )
 
 
 def read_profile(
@@ -18,7 +30,7 @@ def read_profile(
     """A row for each configuration, and warnings about what was assumed or left out."""
     reading = reading or Reading()
     runs, _ = read_runs(sources, stored.axes, reading)
-    warnings = []
+    warnings = list(_merged_axes(runs, stored))
 
     profiled_on = stored.context["ref_machine"].unique()
     unnamed = runs["machine"] == UNNAMED_MACHINE

@@ -17,6 +17,8 @@ def _values(name: str, texts: Sequence[str], stored: StoredModel) -> list:
     if name not in stored.labels:
         fix = f"Use {', '.join(stored.labels)}"
         raise InputError(f"--at {name}", "is no axis of this study", fix)
+    if not texts:
+        raise InputError(f"--at {name}", "has no value", "Give one, or leave the axis out")
     studied = stored.context[name]
     if not pd.api.types.is_numeric_dtype(studied):
         known = {*studied, *stored.context[PREFIX + name]}
