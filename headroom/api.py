@@ -94,7 +94,7 @@ def features(
 ) -> pd.DataFrame:
     """The table of features.parquet: a row for each GPU of a job, 17 columns for each metric.
 
-    `samples` has `time`, `gpu`, metrics such as `gpu_util`, and `job_id` or, with `jobs`, `node`.
+    `samples` has `time`, `node`, `gpu`, metrics such as `gpu_util`, and without `jobs` a `job_id`.
     `settings` are a source's `columns` and the like, and a fleet's `timezone` and `features`.
     """
     samples, synthetic = _unmarked(samples)

@@ -10,6 +10,7 @@ from scipy.optimize import LinearConstraint, milp
 from headroom.learn.reference import PREFIX, measurement, suffixes
 from headroom.learn.task import Problem
 from headroom.schema.derived import ratio_parts
+from headroom.schema.parallelism import is_parallel
 
 
 def profiled(problem: Problem, axes: Sequence[str], own: bool = False) -> pd.DataFrame:
@@ -31,7 +32,10 @@ def to_run(problem: Problem, axes: Sequence[str], own: bool) -> pd.DataFrame:
 
 def _cores(runs: pd.DataFrame) -> pd.Series:
     """Each run's cores, else its ranks times their threads. Nodes and GPUs do not tell them."""
-    given = runs.select_dtypes("number").reindex(columns=["cores", "ranks", "threads", "nodes"])
+    given = runs.select_dtypes("number").rename(
+        columns=lambda n: n.lower() if is_parallel(n) else n
+    )
+    given = given.reindex(columns=["cores", "ranks", "threads", "nodes"])
     ranks = given["ranks"].fillna(given["nodes"].where(given["threads"].notna()))
     return given["cores"].fillna(
         pd.concat([ranks, given["threads"]], axis=1).prod(axis=1, min_count=1)

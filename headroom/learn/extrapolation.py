@@ -93,14 +93,14 @@ def _refusals(
         )
 
     machines = wanted[["ref_machine", "machine"]].to_numpy(str)
-    changed = machines[:, 0] != machines[:, 1]
+    changed, axes = machines[:, 0] != machines[:, 1], parallel_axes(wanted)
     for name in np.unique(machines).tolist():
         if name not in {*known["machine"], *known["ref_machine"], *listed}:
             reason = f"the machine {name} is neither in the training data nor under `machines`"
             yield changed & (machines == name).any(axis=1), reason
         cores = listed.get(name, Machine()).cores
         # Threads cannot spread over nodes, as the other kinds of parallelism can.
-        if cores and parallel_axes(wanted) == ["threads"]:
-            most = np.nanmax([cores, *ends(known[known["machine"] == name], "threads").flat])
-            over = (machines[:, 1] == name) & (ends(wanted, "threads")[1] > most)
+        if cores and [axis.lower() for axis in axes] == ["threads"]:
+            most = np.nanmax([cores, *ends(known[known["machine"] == name], axes[0]).flat])
+            over = (machines[:, 1] == name) & (ends(wanted, axes[0])[1] > most)
             yield over, f"{name} has {cores} cores, and training never had over {most:g} threads"

@@ -137,7 +137,7 @@ def _new_domains(
 
     If that began inside a node's first memory domain, it says nothing of the other domains.
     """
-    if not {"cores", "threads", "ranks"} & set(parallel_axes(wanted.context)):
+    if not {"cores", "threads", "ranks"} & set(map(str.lower, parallel_axes(wanted.context))):
         return np.zeros(len(wanted))
     machines = [listed.get(name, Machine()) for name in wanted.context["machine"]]
     cores, domain = np.array([(one.cores, one.cores_per_domain) for one in machines], float).T

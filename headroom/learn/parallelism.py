@@ -7,8 +7,9 @@ from headroom.schema.parallelism import PARALLEL_AXES
 
 
 def parallel_axes(context: pd.DataFrame) -> list[str]:
-    """The numeric axes of parallelism in a `Rows.context`."""
-    present = (name for name in PARALLEL_AXES if name in context)
+    """The numeric axes of parallelism in a `Rows.context`, as it spells them."""
+    spelt = {name.lower(): name for name in context}
+    present = (spelt[name] for name in PARALLEL_AXES if name in spelt)
     return [name for name in present if pd.api.types.is_numeric_dtype(context[name])]
 
 
@@ -17,9 +18,10 @@ def _measures(axes: list[str]) -> list[list[str]]:
 
     `threads` is per rank, or per node without `ranks`. The other axes are totals over the run.
     """
-    processes = "ranks" if "ranks" in axes else "nodes"
-    processors = ["cores"] if "cores" in axes else [processes, "threads"]
-    ways = ([name for name in way if name in axes] for way in (["gpus"], processors, ["nodes"]))
+    spelt = {name.lower(): name for name in axes}
+    processes = "ranks" if "ranks" in spelt else "nodes"
+    processors = ["cores"] if "cores" in spelt else [processes, "threads"]
+    ways = ([spelt[n] for n in way if n in spelt] for way in (["gpus"], processors, ["nodes"]))
     return [way for way in ways if way]
 
 

@@ -122,6 +122,10 @@ def pair(
 def attach(table: pd.DataFrame, task: Task, axes: Sequence[str]) -> pd.DataFrame:
     """The rows that are no reference, each paired with its own."""
     chosen = is_reference(table, task, ["application", "machine", *axes])
+    for axis in (axis for axis in axes if axis not in task.reference and not chosen.all()):
+        if not table[axis][~chosen].isin(table[axis][chosen]).any():  # As cores do with nodes.
+            fixed = " and ".join(task.reference)
+            raise NothingToLearnError.of(task, Skip.AXIS_FOLLOWS, axis=axis, fixed=fixed)
     return pair(table[~chosen], table, task, axes)
 
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from headroom.schema.parallelism import PARALLEL_AXES
+from headroom.schema.parallelism import PARALLEL_AXES, is_parallel
 from headroom.settings.base import (
     Amount,
     AtLeastOne,
@@ -30,6 +30,8 @@ from headroom.settings.titles import default_title
 
 FIRST_RUNG, LAST_RUNG = "axes", "full"
 BASELINE = "constant"
+# The baselines that a user could work out by hand, the stronger first.
+FORMULAS = ("amdahl", "rule_of_thumb")
 SEEDS = 10
 MARGIN = 0.01
 
@@ -112,6 +114,8 @@ class Task(Settings, title="A task"):
         for name, values in reference.items():
             if isinstance(values, list) and not 0 < len(values) == len(set(values)):
                 raise mistake(f"{name} is empty, or has a value twice", "List each value once")
+            if is_parallel(name) and isinstance(values, list) and len(values) > 1 and 0 in values:
+                raise mistake(f"{name} has 0, from which nothing scales", "List amounts above 0")
         return {
             name: values[0] if isinstance(values, list) and len(values) == 1 else values
             for name, values in reference.items()
@@ -129,9 +133,25 @@ class Task(Settings, title="A task"):
     def _default_models(self) -> Self:
         if "models" not in self.model_fields_set and self.reference and "runtime_s" in self.target:
             self.model_fields_set.add("models")
-            several = any(isinstance(self.reference.get(axis), list) for axis in PARALLEL_AXES)
+            several = any(map(is_parallel, self._listed_axes))
             vars(self)["models"] = [*self.models, *(["amdahl"] if several else []), "selected"]
         return self
+
+    @model_validator(mode="after")
+    def _check_amdahl(self) -> Self:
+        """It would repeat the nearest run's time, and any model would beat "Amdahl's law"."""
+        listed = self._listed_axes
+        if "amdahl" in self.models and listed and not any(map(is_parallel, self.reference)):
+            raise mistake(
+                f"{self.name} has the model amdahl, and {listed[0]} is no axis of parallelism",
+                f"Leave it out, or call the axis one of {', '.join(PARALLEL_AXES)} under `columns`",
+            )
+        return self
+
+    @property
+    def _listed_axes(self) -> list[str]:
+        """Those in which the reference runs differ."""
+        return [name for name, values in self.reference.items() if isinstance(values, list)]
 
     @property
     def location(self) -> str:

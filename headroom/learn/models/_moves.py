@@ -77,8 +77,8 @@ class Moves:
             Side.of(context, "", new, machines),
         )
         counted = set(parallel_axes(context))
-        if "cores" in counted:  # These then only say how the cores are used.
-            counted -= {"ranks", "threads"}
+        if "cores" in map(str.lower, counted):  # These then only say how the cores are used.
+            counted = {name for name in counted if name.lower() not in ("ranks", "threads")}
         modelled = ("machine", *counted, *CLOCKS)
         return cls(
             source=source,

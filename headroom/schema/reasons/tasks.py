@@ -10,6 +10,7 @@ class Skip(StrEnum):
     NO_TARGET = "no row has a value of {targets}"
     NO_REFERENCE = "no row is its `reference`"
     NO_SUCH_RUN = "no row is its reference run {run}"
+    AXIS_FOLLOWS = "no row has the same {axis} as a reference run, so none has a reference"
     NO_CYCLE_TIME = "no row has a cycle_time_s"
     ONE_APPLICATION = "holding one application out leaves nothing to train on"
     ONE_FAMILY = "all applications are of one `family`, and a family is held out together"
@@ -24,6 +25,9 @@ class SkipFix(StrEnum):
     NO_TARGET = "Collect it, or choose from {measured}"
     NO_REFERENCE = "In the data, {values}"
     NO_SUCH_RUN = "In the data, {values}. Run it, or take it out of `reference`"
+    AXIS_FOLLOWS = (
+        "If {axis} only follows {fixed}, take it out of `axes`; else fix it in `reference`"
+    )
     NO_CYCLE_TIME = (
         "It takes the runs' `cycles` and `cores`, and a clock: a column `core_mhz`, or "
         "`clock_mhz` under `machines`"
