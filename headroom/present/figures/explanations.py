@@ -1,5 +1,7 @@
 """Which features the forest relies on, and how SHAP and LIME compare with a random order."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -110,7 +112,8 @@ def _draw_run(row: list[Axes], run: pd.DataFrame) -> str:
         axes.set_xlabel("← inefficient      efficient →")
         axes.xaxis.set_major_locator(MaxNLocator(4, symmetric=True))
     first = run.iloc[0]
-    row[0].set_title(f"Held out: {first['row'][:80]}\nSHAP")
+    held_out = textwrap.fill(f"Held out: {first['row']}", 40, max_lines=2, placeholder="…")
+    row[0].set_title(f"{held_out}\nSHAP")
     return (
         f" Above: {first['row']}, which is {'efficient' if first['efficient'] else 'inefficient'}; "
         f"the forest {VARIANTS[first['variant']]}, which never saw its application, puts its "
