@@ -5,6 +5,7 @@ import pandas as pd
 from headroom.campaign.configurations import runs_and_configurations
 from headroom.ingest.runs import read_runs
 from headroom.ingest.sources import Reading
+from headroom.io.audit import losses
 from headroom.io.errors import InputError
 from headroom.io.files import read_yaml
 from headroom.io.paths import HARDWARE
@@ -21,7 +22,9 @@ def _machine(campaign: Campaign, present: list[str], asked: str | None) -> str:
         return found[0]
     referred = {str(task.reference.get("machine")) for task in campaign.tasks} & set(present)
     if len(referred or present) > 1:
-        raise InputError(location, "has runs of several machines: which is the old one?", fix)
+        raise InputError(
+            location, "has runs of several machines, and none is named as the old one", fix
+        )
     return min(referred or present)
 
 
@@ -38,6 +41,4 @@ def read_old_machine(
     )
     if configurations.empty:
         raise InputError(audit.source, "has no run with a runtime", "Time the applications too")
-    lost = reading.audit_table().query("outcome != 'read'").to_dict("records")
-    warnings = ["{example}: {reason} ({unit} {outcome}: {count})".format(**row) for row in lost]
-    return configurations, axes, warnings
+    return configurations, axes, losses(reading.audit_table())

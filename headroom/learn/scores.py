@@ -7,13 +7,11 @@ import pandas as pd
 
 from headroom.learn.models import MODELS
 from headroom.schema.tables.tasks import ACCURACY
-from headroom.settings.task import BASELINE, FIRST_RUNG, LAST_RUNG
+from headroom.settings.task import BASELINE, FIRST_RUNG, FORMULAS, LAST_RUNG
 from headroom.stats.compare import Pairing, compare
 
 Method = tuple[str, str]  # a model and a rung
 SELECTED = ("selected", LAST_RUNG)
-# What a user would work out by hand. The first that a task has is a rival of `selected`.
-FORMULAS = ("amdahl", "rule_of_thumb")
 
 
 def accuracy(predictions: pd.DataFrame, is_share: bool, by: Sequence[str] = ()) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from headroom.present.paper.tables import Tables
 from headroom.present.rows import first_row, where
 from headroom.present.wording import VERBS, amount, outcome, percent, sentence_case
 from headroom.schema.metrics import COMPLETE
+from headroom.settings.task import FORMULAS
 from headroom.stats.digits import span
 from headroom.stats.verdicts import within_margin
 
@@ -30,8 +31,6 @@ RULE = (
     "one, and of those the one with the most applications. Among formulas, Amdahl's law comes "
     "first. The verdicts of all tasks follow each answer."
 )
-# The baselines that a user could work out by hand, the stronger first.
-FORMULAS = ("amdahl", "rule_of_thumb")
 # A piece of text, and the key of the row that it comes from, if any.
 Piece = tuple[str, str]
 
