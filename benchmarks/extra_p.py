@@ -68,8 +68,8 @@ def main() -> None:
             name: fit({size: seconds[name][size] for size in given.reference}, power)
             for name in {name for name, _, _ in scored}
         }
-        for name, row, actual in scored:
-            predicted = fits[name](float(row.partition(f"{given.axis}=")[2].split()[0]))
+        for name, label, actual in scored:
+            predicted = fits[name](float(label.partition(f"{given.axis}=")[2].split()[0]))
             error = max(predicted / actual, actual / predicted) if predicted > 0 else math.inf
             errors[f"Extra-P {version('extrap')}: {way.format(axis=given.axis)}"].append(error)
 

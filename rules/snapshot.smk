@@ -1,11 +1,7 @@
 # Provenance, and the committed snapshot in results/published/.
 
 from headroom.io.paths import PUBLISHED
-
-
-def existing(files):
-    """A placeholder is not published, and the step tells it from a file that should be."""
-    return [file for file in files if Path(file).exists()]
+from headroom.runner.lookups import existing
 
 
 rule provenance:

@@ -75,7 +75,7 @@ def _use(days: pd.DataFrame, metric: str) -> Use:
         for name in ("examined_gpu_hours", f"{metric}:gpu")
     )
     mean = allocation_mean(total.to_frame().T, metric).iloc[0] if measured else np.nan
-    return Use(held, *((hours, hours / held) if examined else (np.nan, np.nan)), mean)
+    return Use(held, hours, hours / held, mean) if examined else Use(held, mean=mean)
 
 
 def _judged(uses: dict[str, Use], waste: Waste, notices: Notices) -> dict[str, str]:

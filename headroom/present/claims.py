@@ -179,7 +179,7 @@ def claims(
     tasks: pd.DataFrame, tables: Mapping[str, pd.DataFrame], synthetic: bool
 ) -> pd.DataFrame:
     """A row for each claim and task. `tables` has the other fields of Evidence."""
-    rows = []
+    rows: list[dict[str, object]] = []
     for claim, find in CLAIMS.items():
         if tasks.empty:
             no_task = "The data set has no task."

@@ -49,6 +49,11 @@ def as_inputs(files: Iterable[str]) -> list[str]:
     return [file for file in files if "{" not in file]
 
 
+def existing(files: Iterable[str | Path]) -> list[str]:
+    """Of published files. A placeholder has none, and the step tells it from one that should."""
+    return [str(file) for file in files if Path(file).exists()]
+
+
 class Lookups:
     def __init__(self, study: Study, checkpoints: Any = None) -> None:
         self.study, self._checkpoints = study, checkpoints
