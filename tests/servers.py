@@ -203,7 +203,9 @@ def past_job(login_node, start, seconds, levels):
     Only whole days are fetched, so its times are then moved in that Slurm's database.
     """
     submit = ["sbatch", "--parsable", "-wgpu1", f"--gres=gpu:a100:{len(levels)}", "-o/dev/null"]
-    job_id = login_node(*submit, "--wrap=true").strip()
+    # Slurm records no partition, QOS or name for a job that ends before its start is stored.
+    stored = "until sacct -nXj $SLURM_JOB_ID -o Partition | grep -q main; do sleep 0.5; done"
+    job_id = login_node(*submit, f"--time={seconds // 60 + 10}", f"--wrap={stored}").strip()
     ended = ["sacct", "-nj", job_id, "-o", "State"]
     until(lambda: login_node(*ended).split() == ["COMPLETED"] * 2)
     times = f"j.time_submit={start}, j.time_eligible={start}, j.time_start={start}, "
