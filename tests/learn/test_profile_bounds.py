@@ -12,6 +12,7 @@ from headroom.settings.source import RunSource
 def test_a_new_profile_loses_its_impossible_counts_with_a_warning():
     stored = SimpleNamespace(
         axes=["cores"],
+        keys=["application", "machine", "cores"],
         context=pd.DataFrame({"ref_machine": ["default"]}),
         runtime_sets=None,
         events=read_yaml(HARDWARE / "events.yaml"),

@@ -47,7 +47,7 @@ TOKENS = [
     *(b"\xff", "\u0663".encode(), "\u00b2".encode(), b'"\\ud800"', b"9999-12-31", b"x" * 300),
 ]
 # These read only their own data set, whose digest is checked.
-PUBLIC = {"spechpc", "gpu-dvfs", "codelets", "hecbench", "ecosched", "h100"}
+PUBLIC = {"spechpc", "gpu-dvfs", "codelets", "hecbench", "ecosched", "h100", "alibaba-genai"}
 NAMES = {role: sorted(formats.all().keys() - PUBLIC) for role, formats in FORMATS.items()}
 # What some formats need from the config.
 SETTINGS = {
