@@ -98,6 +98,7 @@ def _fields(job: Job, gpu: int, day: int, count: int) -> dict[str, np.ndarray]:
         "PROF_SM_OCCUPANCY": part(occupancy),
         "PROF_DRAM_ACTIVE": part(own[2]),
         "PROF_PIPE_TENSOR_ACTIVE": part(memory),
+        "PROF_PIPE_FP16_ACTIVE": part(0.1 * memory),
         "PROF_PIPE_FP32_ACTIVE": part(occupancy * own[1]),
         "PROF_PIPE_FP64_ACTIVE": part(0.2 * own[2]),
     }

@@ -20,6 +20,7 @@ from headroom.runner.recovery import JOURNAL, clear_up, recover, remove_partial_
 from headroom.runner.slurm import retry_preempted_jobs
 from headroom.runner.stale import note_pseudonyms, remove, stale_files
 from headroom.runner.summary import failure_lines, success_lines
+from headroom.runner.workers import share_processes
 from headroom.schema.words import plural
 from headroom.settings.study import Study
 
@@ -68,6 +69,7 @@ class Hooks:
             note_pseudonyms(dataset)
         if self._workflow.executor_plugin.name == "slurm":
             retry_preempted_jobs()
+        share_processes()
         self._events.start_progress(len(self._workflow.dag))
 
     def on_success(self) -> None:
