@@ -211,6 +211,6 @@ class SampleIndex:
         series = series.astype(kinds | dict.fromkeys(("node", "gpu", "uuid", "gpu_model"), "str"))
         devices = series.assign(gpu=device_names(series)).groupby(LOCATION, as_index=False)
         how = dict.fromkeys(("samples", "shares", "shared"), "sum")
-        table = devices.agg(how | {"gpu_model": "first", "first_ms": "min"})
+        table = devices.agg(how | {"gpu_model": "first", "first_ms": "min", "last_ms": "max"})
         table["board_share"] = (table.pop("shares") / table.pop("shared")).fillna(1)
         return table.assign(row=np.arange(len(table))), devices.ngroup().to_numpy(int)
