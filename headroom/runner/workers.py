@@ -14,12 +14,12 @@ import psutil
 from snakemake.benchmark import benchmarked
 from snakemake.script import PythonScript
 
+from headroom.runner.worker import READY
+
 # With this variable at 0, every step has a process of its own, as it has on Slurm.
 SWITCH = "HEADROOM_WORKERS"
 # These start the user's programs, which must see nothing that an earlier step left.
 ALONE = ("collect_build", "collect_check", "collect_runs")
-# A worker that holds more after a step ends, so that the next step has that memory.
-MAX_IDLE_BYTES = 700_000_000
 # What Snakemake sets for each step.
 THREADS = ("OMP_NUM", "GOTO_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
 TMPDIRS = ("TMPDIR", "TMP", "TEMPDIR", "TEMP")
@@ -36,11 +36,12 @@ class Worker:
         with theirs:
             self.process = psutil.Popen(command, env=environment, pass_fds=[theirs.fileno()])
 
-    def run(self, script: str) -> None:
+    def run(self, script: str) -> bool:
+        """Whether it can take another step afterwards."""
         with suppress(ConnectionError):
             self._channel.sendall(os.fsencode(script) + b"\n")
-            if self._channel.recv(1):
-                return
+            if answer := self._channel.recv(1):
+                return answer == READY
         raise subprocess.CalledProcessError(self.close(), f"{sys.executable} {script}")
 
     def close(self) -> int:
@@ -84,11 +85,11 @@ class Workers:
         except Empty:
             worker = Worker(tmpdir)
         with worker.measured(record):
-            worker.run(script)
-        if worker.process.memory_info().rss > MAX_IDLE_BYTES:
-            worker.close()
-        else:
+            is_ready = worker.run(script)
+        if is_ready:
             idle.put(worker)
+        else:
+            worker.close()
 
     def close(self) -> None:
         for idle in self._idle.values():
