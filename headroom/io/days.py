@@ -1,0 +1,60 @@
+"""A day's results on disk: a folder that is there whole or not at all, with a file for each table.
+
+The files are Arrow's own, since opening a year of small Parquet files takes seconds.
+"""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from headroom.io.errors import InputError
+from headroom.io.files import MAKE_AGAIN, PARTIAL, VERSION_KEY, PathLike, check_version, stamped
+
+
+def _table(frame: pd.DataFrame) -> pa.Table:
+    """With hundreds of columns, this is quicker than pandas' own conversion."""
+    labels, numbers = frame.select_dtypes(exclude="float"), frame.select_dtypes("float")
+    columns = {name: pa.array(column) for name, column in labels.items()}
+    for name, values in zip(numbers.columns.tolist(), numbers.to_numpy().T, strict=True):
+        columns[name] = pa.array(values, pa.float64(), from_pandas=True)
+    return pa.table(columns).select(frame.columns.tolist())
+
+
+def _partial(folder: Path) -> Path:
+    return folder.with_name(f".{os.getpid()}{PARTIAL}{folder.name}")
+
+
+def write_day(tables: Mapping[str, pd.DataFrame | pa.Table], folder: Path) -> None:
+    partial = _partial(folder)
+    partial.mkdir(parents=True, exist_ok=True)
+    for name, given in tables.items():
+        table = given if isinstance(given, pa.Table) else _table(given)
+        with pa.ipc.new_file(str(partial / f"{name}.arrow"), stamped(table.schema)) as file:
+            file.write_table(table)
+    shutil.rmtree(folder, ignore_errors=True)
+    partial.rename(folder)
+
+
+def read_day(folder: PathLike, name: str) -> pa.Table:
+    """One of the day's tables. It is mapped, so only what is used of it takes memory."""
+    path = Path(folder, f"{name}.arrow")
+    try:
+        with pa.memory_map(str(path)) as file:
+            table = pa.ipc.open_file(file).read_all()
+    except pa.ArrowInvalid as error:
+        raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
+    check_version(int(table.schema.metadata[VERSION_KEY.encode()]), path)
+    return table
+
+
+def remove_others(folder: Path, current: Iterable[PathLike]) -> None:
+    """Frees what earlier inputs left in one of the workflow's own folders."""
+    keep = {Path(path).name for path in current}
+    for path in list(folder.glob("*")):
+        if path.is_dir() and path.name not in keep:
+            # Half a folder must not keep its name, in case those inputs come back.
+            shutil.rmtree(path if PARTIAL in path.name else path.rename(_partial(path)))
