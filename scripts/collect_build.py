@@ -1,4 +1,5 @@
 from headroom.collect.collection import Collection
+from headroom.collect.guard import guarded
 from headroom.collect.preflight import build
 from headroom.runner.step import running
 from headroom.settings.collect import CollectEntry
@@ -11,5 +12,5 @@ def collect_build(entry: CollectEntry) -> None:
 
 
 if __name__ == "__main__":
-    with running(globals()) as step:
+    with running(globals()) as step, guarded():
         collect_build(**step.settings)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import devnull
@@ -24,11 +24,11 @@ class RunError(Exception):
     """Why one run gave no measurement. The sweep records it and goes on."""
 
 
-def _end_children(spared: Collection[psutil.Process]) -> None:
-    """And their descendants. They share our process group, so Ctrl-C reaches them too."""
+def end(find: Callable[[], list[psutil.Process]]) -> None:
+    """Ends the processes that `find` lists, and their descendants."""
     # Gently first: a launcher needs the chance to end its ranks on other nodes.
     for stop in (signal.SIGTERM, signal.SIGKILL):
-        family = [child for child in psutil.Process().children() if child not in spared]
+        family = find()
         for child in list(family):
             with suppress(psutil.Error):
                 family += child.children(recursive=True)
@@ -36,6 +36,11 @@ def _end_children(spared: Collection[psutil.Process]) -> None:
             with suppress(psutil.Error):
                 member.send_signal(stop)
         psutil.wait_procs(family, GRACE_S)
+
+
+def _end_children(spared: Collection[psutil.Process]) -> None:
+    """They share our process group, so Ctrl-C reaches them too."""
+    end(lambda: [child for child in psutil.Process().children() if child not in spared])
 
 
 def _adopt_orphans(wanted: bool) -> None:
