@@ -73,21 +73,25 @@ class Worker:
 
 
 class Workers:
-    """As many as steps run at once. The one that was used last has imported most, and goes first."""
+    """As many as steps run at once. The one used last has imported most, and goes first."""
 
     def __init__(self) -> None:
         self._idle: dict[str | None, LifoQueue[Worker]] = {}
 
+    def _take(self, tmpdir: str | None) -> Worker:
+        with suppress(Empty):
+            while worker := self._idle.setdefault(tmpdir, LifoQueue()).get_nowait():
+                if worker.process.poll() is None:
+                    return worker
+                worker.close()
+        return Worker(tmpdir)
+
     def run(self, script: str, tmpdir: str | None = None, record: Any = None) -> None:
-        idle = self._idle.setdefault(tmpdir, LifoQueue())
-        try:
-            worker = idle.get_nowait()
-        except Empty:
-            worker = Worker(tmpdir)
+        worker = self._take(tmpdir)
         with worker.measured(record):
             is_ready = worker.run(script)
         if is_ready:
-            idle.put(worker)
+            self._idle[tmpdir].put(worker)
         else:
             worker.close()
 
