@@ -2,12 +2,11 @@
 
 
 rule timelines:
-    """The costliest jobs' GPUs over time, from the stored samples."""
+    """The costliest jobs' GPUs over time, from what the days kept of all jobs."""
     input:
         jobs="results/{dataset}/work/jobs.parquet",
-        features="results/{dataset}/features.parquet",
-        plan="results/{dataset}/work/plan",
-        samples=find.for_batches("results/{dataset}/work/samples/{batch}"),
+        # It is written once work/days/ holds the current days, and no others.
+        merged="results/{dataset}/features.parquet",
         code=code_of("timelines"),
     output:
         table="results/{dataset}/work/timelines.parquet",
@@ -20,8 +19,8 @@ rule timelines:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=needs.timelines_memory,
-        runtime=needs.timelines_minutes,
+        mem_mb=needs.memory(1500, 15),
+        runtime=30,
     params:
         settings=find.settings("waste", "dashboard"),
     script:

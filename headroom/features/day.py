@@ -14,6 +14,7 @@ from headroom.features.imbalance import Imbalance
 from headroom.features.records import Plan
 from headroom.features.recoverable import MIN_STRETCH_S, RecoverableTime
 from headroom.features.summary import Summary
+from headroom.features.timelines import Timelines
 from headroom.features.traces import Traces
 from headroom.features.working import WorkingTime
 from headroom.io.audit import combine
@@ -21,16 +22,18 @@ from headroom.io.files import replacing, stamped, write_parquet
 
 
 class Day(NamedTuple):
-    """`features` has a row for each GPU of a job, `imbalance` for each metric, `summary` one."""
+    """`features` has a row for each GPU of a job, `imbalance` for each metric, the next two one."""
 
     features: pd.DataFrame
     imbalance: pd.DataFrame
     summary: pd.DataFrame
+    timelines: pd.DataFrame
     audit: pd.DataFrame
 
     def write(self, folder: Path) -> None:
         for name in ("features", "imbalance", "summary"):
             _write_wide(getattr(self, name), folder / f"{name}.parquet")
+        write_parquet(self.timelines, folder / "timelines.parquet")
         write_parquet(self.audit, folder / "audit.parquet")
 
 
@@ -70,9 +73,11 @@ def compute_day(
     features = FeatureTable(day.metrics, len(devices), engine, feature_set)
     summary, recoverable = Summary(day), RecoverableTime(day, min_stretch_s)
     idle, imbalance, working = IdleTime(day), Imbalance(day), WorkingTime(devices)
+    timelines = Timelines(day)
 
     def add(traces: Traces) -> None:
         summary.add_memory(traces)
+        timelines.add(traces)
         for jobs, groups in traces.in_blocks():
             for group in groups:
                 features.add(group.metrics, group.series, group.rows)
@@ -92,5 +97,6 @@ def compute_day(
         _labelled(gpus, devices["owner"], attempts),
         _labelled(uneven, uneven.index, attempts),
         _labelled(by_job, by_job.index, attempts).drop(columns=["job_id", "start", "cluster"]),
+        timelines.table(gpus),
         combine([*day.audit.tables(), summary.audit()]),
     )

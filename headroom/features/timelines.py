@@ -1,118 +1,168 @@
-"""Some jobs' GPUs over time, as means over about `POINTS` equal steps, for the dashboard."""
+"""Each job's GPUs over time, as means over about `POINTS` equal steps, for the dashboard.
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+The jobs and metrics to show are chosen after all days, so a day keeps all that may be chosen.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from headroom.features.gather import DaySamples
-from headroom.features.ownership import STALE
-from headroom.features.records import Attempt, Plan
+from headroom.features.memory import MEMORY_SHARE
+from headroom.features.series import blocks, run_lengths, run_starts
 from headroom.features.traces import Traces
+from headroom.io.errors import InputError
+from headroom.io.files import MAKE_AGAIN, open_parquet
 
 POINTS = 120
 MAX_GPUS = 32
 # A step of just one interval would be left empty by a clock's jitter, and look like a gap.
 MIN_INTERVALS = 1.5
-GPU = ["attempt", "node", "gpu"]
+# A wide job's GPUs are ranked by the first of these that it has.
+METRICS = ("gpu_util", "sm_occupancy", "gr_engine_active", "sm_active", "dram_active", MEMORY_SHARE)
+# A point is a byte: the whole percent that the page shows, or this.
+UNKNOWN = 255
+# A day's table has these and `METRICS`. The job lasts from point `begin` to point `end`, if its
+# start is known, and each metric has the points of one GPU after another.
+LABELS = ["attempt", "step_s", "begin", "end", "nodes", "gpus"]
 COLUMNS = ["attempt", "metric", "node", "gpu", "first_s", "step_s", "values"]
 
 
-def _days(plans: Iterable[Plan], chosen: set[str]) -> Iterator[Plan]:
-    """For each day of samples, a plan that gathers only that day, and only the chosen jobs."""
-    attempts: list[Attempt] = []
-    windows, stale, parts = [], set(), {}
-    latest = None
-    for plan in plans:
-        latest = plan
-        own = [row for row, job in enumerate(plan["attempts"]) if job["attempt"] in chosen]
-        owners = {row: len(attempts) + position for position, row in enumerate(own)}
-        attempts += [plan["attempts"][row] for row in own]
-        windows += [(key, a, b, owners[row]) for key, a, b, row in plan["windows"] if row in owners]
-        stale |= {(key, a, b, row) for key, a, b, row in plan["windows"] if own and row == STALE}
-        for day in {part["day"] for part in plan["parts"] if own}:
-            parts[day] = [part for part in plan["parts"] if part["day"] == day]
-    windows += sorted(stale)
-    if latest is not None:
-        for day in sorted(parts):
-            yield latest | {
-                "day": day,
-                "attempts": attempts,
-                "windows": windows,
-                "parts": parts[day],
-            }
+class _Grid:
+    """The points of a day's devices, with a step for each job, or NaN to leave the job out.
 
-
-def _steps_s(traces: Traces, metrics: Sequence[str]) -> dict[int, float]:
-    """The step of each job that has samples here."""
-    times = pd.Series(traces.time_ms).groupby(traces.devices["owner"].to_numpy()[traces.device])
-    seen_s = (times.max() - times.min()) / 1000
-    span = np.fmax(traces.attempts["elapsed_s"].loc[seen_s.index], seen_s)
-    interval = traces.interval_s.reindex(seen_s.index, columns=metrics).max(axis=1)
-    return np.fmax(span / POINTS, MIN_INTERVALS * interval).clip(lower=0.001).to_dict()
-
-
-def _sums(traces: Traces, metric: str, steps: Mapping[int, float], shown: pd.Index) -> pd.DataFrame:
-    """The sum and count of each shown device's samples in each step from its job's start."""
-    series, devices = traces.series(metric), traces.devices
-    named = devices.join(traces.attempts["attempt"], on="owner")[GPU]
-    kept = (shown.get_indexer(pd.MultiIndex.from_frame(named)) >= 0)[series.device]
-    device = series.device[kept]
-    owner = devices["owner"].to_numpy()[device]
-    since_ms = series.time_ms[kept] - traces.attempts["start"].fillna(0).to_numpy()[owner]
-    step_s = pd.Series(steps, dtype=float).reindex(traces.attempts.index).to_numpy()[owner]
-    keys = [device, (since_ms / 1000 // step_s).astype(int)]
-    sums = pd.Series(series.values[kept]).groupby(keys).agg(["sum", "count"])
-    table = sums.rename_axis(["device", "step"]).reset_index()
-    return table.join(devices[["owner", "node", "gpu"]], on="device").assign(metric=metric)
-
-
-def _spread_out(gpus: pd.DataFrame) -> pd.Index:
-    """At most `MAX_GPUS` of each attempt, taken evenly from the idlest to the busiest."""
-    gpus = gpus.dropna(subset=gpus.columns.drop(GPU), how="all")
-    kept = gpus.groupby("attempt")["gpu"].transform("size") <= MAX_GPUS
-    for _, wide in gpus[~kept].groupby("attempt"):
-        means = wide.drop(columns=GPU).dropna(axis=1, how="all").iloc[:, 0]
-        ranked = means.dropna().sort_values(kind="stable").index
-        kept[ranked[np.linspace(0, len(ranked) - 1, MAX_GPUS).round().astype(int)]] = True
-    return pd.MultiIndex.from_frame(gpus.loc[kept, GPU])
-
-
-def _rows(sums: pd.DataFrame, job: Attempt, step_s: float) -> Iterator[tuple[object, ...]]:
-    """The job's whole time, so that gaps show, and any samples labelled with it outside that."""
-    first, last = sums["step"].min(), sums["step"].max()
-    if job["start"] is not None:
-        first, last = min(first, 0), max(last, int(np.ceil((job["elapsed_s"] or 0) / step_s)) - 1)
-    merged = max(1, (last - first + 1) // POINTS)
-    first_s = 0.0 if job["start"] is None else first * step_s
-    sums = sums.assign(step=(sums["step"] - first) // merged)
-    totals = sums.groupby(["metric", "node", "gpu", "step"])[["sum", "count"]].sum()
-    means = (totals["sum"] / totals["count"]).unstack("step")
-    means = means.reindex(columns=range((last - first) // merged + 1))
-    for labels, values in zip(means.index, means.to_numpy(), strict=True):
-        yield job["attempt"], *labels, first_s, step_s * merged, values
-
-
-def timelines(plans: Iterable[Plan], gpus: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """A row for each attempt, metric and shown GPU. `first_s` counts from the job's start.
-
-    `gpus` has the chosen attempts' GPUs, each with its value of each metric. Each day is read once.
-    Only one batch is in memory at a time, beside the steps of the shown GPUs.
+    They cover the job's whole time, so that gaps show, and any samples labelled with it outside
+    that. Where those lie far off, several steps are merged into a point.
     """
-    steps: dict[int, float] = {}
-    pieces, attempts, shown = defaultdict(list), [], _spread_out(gpus)
-    for day in _days(plans, set(gpus["attempt"].unique())):
-        attempts = day["attempts"]
-        for traces in DaySamples(day, metrics).traces():
-            steps = _steps_s(traces, metrics) | steps
-            for metric in set(traces.metrics) & set(metrics):
-                for owner, sums in _sums(traces, metric, steps, shown).groupby("owner"):
-                    pieces[owner].append(sums)
-            del traces
-    rows = [
-        row
-        for owner in sorted(pieces)
-        for row in _rows(pd.concat(pieces[owner]), attempts[owner], steps[owner])
-    ]
+
+    def __init__(self, day: DaySamples, seen_ms: np.ndarray, step_s: np.ndarray, rows: int) -> None:
+        start, elapsed = (day.attempts[name].to_numpy() for name in ("start", "elapsed_s"))
+        self.step_s, self._start_ms = step_s, np.nan_to_num(start)
+        first, last = (seen_ms - self._start_ms) / 1000 // step_s
+        begin = np.where(np.isnan(start + first), np.nan, 0)
+        end = begin + np.ceil(np.nan_to_num(elapsed) / step_s)
+        self._first, last = np.fmin(first, begin), np.fmax(last, end - 1)
+        self._merged = np.maximum(1, (last - self._first + 1) // POINTS)
+        self.points = np.nan_to_num((last - self._first) // self._merged + 1).astype(int)
+        self.scale = np.array([step_s * self._merged, begin, end]).T
+        self.scale[:, 1:] = (self.scale[:, 1:] - self._first[:, None]) / self._merged[:, None]
+        sizes = self.points[day.devices["owner"].to_numpy()]
+        self.offsets = sizes.cumsum() - sizes
+        self.percent = np.full((rows, sizes.sum()), UNKNOWN, np.uint8)
+
+    def add(
+        self, rows: np.ndarray, owners: np.ndarray, time_ms: np.ndarray, values: np.ndarray
+    ) -> None:
+        """Takes whole series, with each sample's device and job."""
+        if not (kept := self.points[owners] > 0).all():
+            rows, owners, time_ms, values = rows[kept], owners[kept], time_ms[kept], values[:, kept]
+        step = (time_ms - self._start_ms[owners]) / 1000 // self.step_s[owners]
+        point = ((step - self._first[owners]) / self._merged[owners]).astype(int)
+        point += self.offsets[rows]
+        starts = run_starts(point)
+        codes = np.arange(len(starts)).repeat(run_lengths(starts, len(point)))
+        runs = pd.Categorical.from_codes(codes, pd.RangeIndex(len(starts)), validate=False)
+        means = pd.DataFrame(values.T, copy=False).groupby(runs, observed=False).mean()
+        self.percent[:, point[starts]] = np.fmin(np.rint(100 * means.to_numpy().T), UNKNOWN)
+
+
+def _shown(means: np.ndarray) -> np.ndarray:
+    """At most `MAX_GPUS` of a job, taken evenly from the idlest to the busiest."""
+    known = ~np.isnan(means)
+    gpus = np.flatnonzero(known.any(axis=0))
+    if len(gpus) <= MAX_GPUS:
+        return gpus
+    metric = known.any(axis=1).argmax()
+    ranked = np.argsort(means[metric], kind="stable")[: known[metric].sum()]
+    return np.unique(ranked[np.linspace(0, len(ranked) - 1, MAX_GPUS).round().astype(int)])
+
+
+class Timelines:
+    """Takes a day's devices batch by batch, and gives a row for each job.
+
+    The metrics on a page share the step of the one that is sampled least often. So a job whose
+    metrics need different steps has a row for each, from the finest on.
+    """
+
+    def __init__(self, day: DaySamples) -> None:
+        self._day, self._metrics = day, [metric for metric in METRICS if metric in day.metrics]
+        owners = day.devices["owner"].to_numpy()
+        seen_ms = np.full((2, len(day.attempts)), np.nan)
+        np.fmin.at(seen_ms[0], owners, day.devices["first_ms"].to_numpy(float))
+        np.fmax.at(seen_ms[1], owners, day.devices["last_ms"].to_numpy(float))
+        span_s = np.fmax(day.attempts["elapsed_s"].to_numpy(), (seen_ms[1] - seen_ms[0]) / 1000)
+        intervals = day.interval_s.reindex(columns=METRICS).to_numpy(float).T
+        intervals = np.fmax(intervals, np.fmin.reduce(intervals))
+        steps = np.fmax(np.fmax(span_s / POINTS, MIN_INTERVALS * intervals), 0.001)
+        self._steps_s = steps[[METRICS.index(metric) for metric in self._metrics]]
+        self._grids = []
+        while not np.isnan(finest := np.fmin.reduce(steps)).all():
+            self._grids.append(_Grid(day, seen_ms, finest, len(self._metrics)))
+            steps = np.where(steps > finest, steps, np.nan)
+
+    def add(self, traces: Traces) -> None:
+        indices = [traces.metrics.index(metric) for metric in self._metrics]
+        rows, owners = (traces.devices[name].to_numpy() for name in ("row", "owner"))
+        for block in blocks(traces.device, len(indices)) if indices else ():
+            device, values = traces.device[block], traces.values[indices, block]
+            for grid in self._grids:
+                grid.add(rows[device], owners[device], traces.time_ms[block], values)
+
+    def table(self, features: pd.DataFrame) -> pd.DataFrame:
+        """`features` has a row for each device. The page compares memory by its peak."""
+        names = [f"{m}__{'maximum' if m == MEMORY_SHARE else 'mean'}" for m in self._metrics]
+        means, attempts = features[names].to_numpy().T, self._day.attempts["attempt"].tolist()
+        owners, nodes, gpus = (self._day.devices[x].to_numpy() for x in ("owner", "node", "gpu"))
+        starts, rows = run_starts(owners), []
+        for start, count in zip(starts, run_lengths(starts, len(owners)), strict=True):
+            job, shown = owners[start], start + _shown(means[:, start : start + count])
+            sampled = ~np.isnan(means[:, shown]).all(axis=1)
+            for grid in (grid for grid in self._grids if grid.points[job]):
+                percent = grid.percent[:, grid.offsets[shown, None] + np.arange(grid.points[job])]
+                kept = np.flatnonzero(sampled & (self._steps_s[:, job] <= grid.step_s[job]))
+                lines = {self._metrics[index]: percent[index].tobytes() for index in kept}
+                labels = attempts[job], *grid.scale[job], nodes[shown], gpus[shown]
+                rows.append((*labels, *map(lines.get, METRICS)))
+        return pd.DataFrame(rows, columns=[*LABELS, *METRICS])
+
+
+def _stored(day: Path, attempts: set[str]) -> list[dict[str, Any]]:
+    with open_parquet(day / "timelines.parquet") as file:
+        table = file.read()
+    rows = [row for row, name in enumerate(table["attempt"].to_pylist()) if name in attempts]
+    return table.take(rows).to_pylist() if rows else []
+
+
+def _lines(job: dict[str, Any], metrics: list[str]) -> Iterator[tuple[object, ...]]:
+    """Outside the job's own time, the points go only as far as these metrics have samples."""
+    percent = np.frombuffer(b"".join(job[metric] for metric in metrics), np.uint8)
+    percent = percent.reshape(len(metrics), len(job["gpus"]), -1)
+    known = percent != UNKNOWN
+    seen = np.flatnonzero(known.any(axis=(0, 1)))
+    begin, end = np.array([job["begin"], job["end"]], float)
+    first, end = int(np.fmin(seen[0], begin)), int(np.ceil(np.fmax(seen[-1] + 1, end)))
+    first_s = 0.0 if np.isnan(begin) else (first - begin) * job["step_s"]
+    values = np.where(known, percent / 100, np.nan)[..., first:end]
+    for metric, gpu in zip(*np.nonzero(known.any(axis=2)), strict=True):
+        labels = job["attempt"], metrics[metric], job["nodes"][gpu], job["gpus"][gpu]
+        yield *labels, first_s, job["step_s"], values[metric, gpu]
+
+
+def pick(days: Iterable[Path], attempts: Collection[str], metrics: Sequence[str]) -> pd.DataFrame:
+    """A row for each of the attempts, metric and shown GPU. `first_s` counts from the job's start.
+
+    `days` are the folders of the days' results, and each of `attempts` has samples.
+    """
+    wanted, best = set(attempts), dict[str, tuple[dict[str, Any], list[str]]]()
+    for day in days:
+        for job in _stored(day, wanted):
+            present = sorted(metric for metric in metrics if job[metric])
+            if job["attempt"] not in best or len(present) > len(best[job["attempt"]][1]):
+                best[job["attempt"]] = job, present
+    if lost := wanted - best.keys():
+        raise InputError("work/days", f"has no results for the job {min(lost)}", MAKE_AGAIN)
+    rows = [line for job, present in best.values() if present for line in _lines(job, present)]
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from support import MIDNIGHT, fleet, job, series
 
-from headroom.features.timelines import timelines
+from headroom.features import timelines
 from headroom.io.csv import write_csv
 from headroom.io.files import write_parquet
 from headroom.present.dashboard.choice import with_timelines
-from headroom.present.dashboard.content import gpu_metrics, read_gpus, with_shares
+from headroom.present.dashboard.content import gpu_metrics, with_shares
 from headroom.present.dashboard.page import dashboard, read_content
 from headroom.schema.tables.roofline import ADVICE
 
@@ -20,10 +20,7 @@ AWKWARD = ["<script>", "</script>", "=1+1", "<!--", '<img src="x">', 'a;=1,"b"',
 def timelines_of(folder, result):
     jobs, waste = with_shares(result.jobs, result.settings.waste), result.settings.waste
     chosen = with_timelines(jobs, result.settings.dashboard)
-    plans, metrics = result.plans.values(), gpu_metrics(jobs, waste)
-    gpus = read_gpus(folder / "features.parquet", metrics)
-    gpus = gpus[gpus["attempt"].isin(chosen)]
-    return timelines(plans, gpus, metrics)
+    return timelines.pick([folder / day for day in result.plans], chosen, gpu_metrics(jobs, waste))
 
 
 def built(folder, jobs, telemetry=(), advice=(), **settings):

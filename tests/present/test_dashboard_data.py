@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dashboards import DAY, built, timelines_of
-from support import fleet, job, series
+from support import MIDNIGHT, fleet, job, series
 
 from headroom.features.timelines import MAX_GPUS, POINTS
 from headroom.fleet.coverage import Coverage
@@ -32,7 +32,7 @@ def test_a_timeline_has_the_means_of_its_steps_across_midnight_and_shows_gaps(tm
     lines = timelines_of(tmp_path, fleet(tmp_path, jobs, samples, dashboard={"timelines": 1}))
     assert lines[["metric", "first_s", "step_s"]].to_numpy().tolist() == [["gpu_util", 0, 100]] * 2
     expected = busy.reshape(2, POINTS, 10).mean(axis=2)
-    np.testing.assert_allclose(np.stack(lines["values"]), expected, rtol=1e-6)
+    np.testing.assert_allclose(np.stack(lines["values"]), expected.round(2), rtol=1e-12)
 
 
 def test_jitter_is_no_gap_and_a_wide_job_keeps_its_idlest_and_busiest_gpu(tmp_path):
@@ -51,7 +51,8 @@ def test_a_labelled_job_without_a_start_has_a_bounded_timeline(tmp_path):
     (line,) = timelines_of(tmp_path, result).itertuples()
     assert line.first_s == 0
     assert POINTS <= len(line.values) < 2 * POINTS
-    assert (np.diff(line.values) > 0).all()
+    step = np.floor((MIDNIGHT + 10 * np.arange(5000)) / line.step_s)
+    assert line.values.tolist() == samples["gpu_util"].groupby(step).mean().round(2).tolist()
 
 
 def test_the_costliest_jobs_are_the_idlest_the_most_wasteful_and_the_largest_in_turns():
