@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from io import BytesIO
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
@@ -29,18 +30,20 @@ class SchemaError(Exception):
 
 
 def _fault(values: pd.Series, column: Column) -> str | None:
-    if (known := values.dropna()).empty:
+    cells = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    known = cells[~pd.isna(cells)]
+    if not len(known):
         return None
     if (found := infer_dtype(known)) not in _DTYPES[column.type]:
         return f"holds {found} values, not {column.type}"
     if column.type in (Type.INTEGER, Type.NUMBER):
-        numbers = known.astype(float)
-        wrong = ~numbers.between(column.low - SLACK, column.high + SLACK)
+        numbers = np.asarray(known, float)
+        wrong = (numbers < column.low - SLACK) | (numbers > column.high + SLACK)
         if column.type is Type.INTEGER:
-            wrong |= numbers % 1 != 0
+            wrong |= np.isinf(numbers) | (numbers != np.floor(numbers))
         if wrong.any():
             bounds = f"{column.type} from {column.low:g} to {column.high:g}"
-            return f"has {numbers[wrong].iloc[0]}, which is no {bounds}"
+            return f"has {numbers[wrong][0]}, which is no {bounds}"
     return None
 
 
