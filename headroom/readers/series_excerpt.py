@@ -2,35 +2,43 @@
 
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 SERIES_START = re.compile(r'\{\s*"metric"\s*:\s*(?=\{)')
 # More than a series' start takes, even indented.
 _START_CHARACTERS = 256
 MAX_KINDS = 256
+_DECODER = json.JSONDecoder()
 
 
-def series_texts(pieces: Iterable[str], limit: int) -> Iterator[str]:
+def series_texts(
+    pieces: Iterable[str], limit: int = sys.maxsize, starts: re.Pattern[str] = SERIES_START
+) -> Iterator[str]:
     """The text from each series' start to the next, up to `limit` characters of it."""
-    current, rest = "", ""
+    current, size, rest = list[str](), 0, ""
     for piece in pieces:
-        text, position = rest + piece, 0
-        for start in SERIES_START.finditer(text):
-            yield (current + text[position : start.start()])[:limit]
-            current, position = start[0], start.end()
-        end = max(position, len(text) - _START_CHARACTERS)
-        current, rest = (current + text[position:end])[:limit], text[end:]
-    yield (current + rest)[:limit]
+        text, position, searched = rest + piece, 0, 0
+        for start in starts.finditer(text):
+            yield "".join([*current, text[position : start.start()]])[:limit]
+            current, size, (position, searched) = [], 0, start.span()
+        end = max(searched, len(text) - _START_CHARACTERS)
+        if size < limit:
+            current.append(text[position:end])
+            size += end - position
+        rest = text[end:]
+    yield "".join([*current, rest])[:limit]
 
 
 def _kind(series: str) -> str | None:
-    if start := SERIES_START.match(series):
-        with suppress(ValueError, RecursionError):
-            labels = json.JSONDecoder().raw_decode(series, start.end())[0]
-            return f"{labels.get('__name__')} {labels.get('cluster')}"
-    return None
+    if not (start := SERIES_START.match(series)):
+        return None
+    try:
+        labels = _DECODER.raw_decode(series, start.end())[0]
+    except (ValueError, RecursionError):
+        return None
+    return f"{labels.get('__name__')} {labels.get('cluster')}"
 
 
 def first_of_each_metric(series: Iterable[str], limit: int) -> list[str]:

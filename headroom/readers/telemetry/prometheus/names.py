@@ -17,19 +17,20 @@ from headroom.readers.fields import (
     Field,
 )
 from headroom.readers.numbers import parse_numbers
-from headroom.readers.samples import metric_name, refuse_fractions
+from headroom.readers.samples import BLANK_INT32, metric_name, refuse_fractions
+from headroom.readers.telemetry.prometheus.table import Table
 from headroom.readers.telemetry.prometheus.tables import AMD_PREFIX
 from headroom.schema.metrics import SHARES
 from headroom.schema.reasons.telemetry import TelemetryReason
 from headroom.settings.source import Source, TheirColumn
 
-Tables = dict[str, pd.DataFrame]
+Tables = dict[str, Table]
 
 
 class Named(NamedTuple):
     name: str
     field: Field
-    cells: pd.DataFrame
+    table: Table
     is_amd: bool = False
 
 
@@ -52,24 +53,35 @@ def _field(name: str, source: Source) -> Field:
 
 
 def _nodes_with(tables: Tables, has: Callable[[str], bool]) -> set[str]:
-    found = [cells["node"] for name, cells in tables.items() if has(name.lower())]
-    return {node for nodes in found for node in nodes.unique()}
+    return set().union(*(table.nodes() for name, table in tables.items() if has(name.lower())))
 
 
 def _of_amd(tables: Tables, file: str, audit: Audit) -> Iterator[Named]:
     """A node takes each metric from the first name that has it. A sensor that it lacks gives 0."""
     settled: dict[str, set[str]] = {}
     for name, field in AMD.items():
-        if (cells := tables.get(AMD_PREFIX + name)) is None:
+        if (table := tables.get(AMD_PREFIX + name)) is None:
             continue
+        if field.metric in SHARES or field.metric.endswith("_mib"):
+            nodes = table.nodes()
+        else:
+            positive = (cells["node"][parse_numbers(cells["value"]) > 0] for cells in table)
+            nodes = {node for some in positive for node in some.unique()}
         earlier = settled.setdefault(field.metric, set())
-        used = ~cells["node"].isin(earlier)
-        if field.metric not in SHARES and not field.metric.endswith("_mib"):
-            used &= (parse_numbers(cells["value"]) > 0).groupby(cells["node"]).transform("any")
-        reason = TelemetryReason.SPARE_SENSOR.format(name=name)
-        audit.add("dropped", reason, (~used & cells["selected"]).sum(), file)
-        earlier.update(cells["node"][used].unique())
-        yield Named(name, field, cells[used], is_amd=True)
+        used, spare = table.split(nodes - earlier)
+        audit.add("dropped", TelemetryReason.SPARE_SENSOR.format(name=name), spare.selected, file)
+        earlier.update(nodes)
+        yield Named(name, field, used, is_amd=True)
+
+
+def _refuse_fractions(table: Table, file: str, name: str, metric: str) -> None:
+    """The largest whole value and the largest fraction of each batch stand for the rest."""
+    largest = []
+    for cells in table:
+        values = parse_numbers(cells["value"])
+        values = values[values < BLANK_INT32]
+        largest += values.groupby(values % 1 > 0).max().tolist()
+    refuse_fractions(pd.Series(largest, dtype=float), file, name, metric)
 
 
 def named_tables(tables: Tables, file: str, source: Source, audit: Audit) -> Iterator[Named]:
@@ -77,21 +89,19 @@ def named_tables(tables: Tables, file: str, source: Source, audit: Audit) -> Ite
     with_dcgm = _nodes_with(tables, JOB_EXPORTER_DCGM.__contains__)
     stated = {name.lower() for name in source.their_names.values()}
     yield from _of_amd(tables, file, audit)
-    for name, cells in tables.items():
+    for name, table in tables.items():
         if name.startswith(AMD_PREFIX):
             continue
         field, remark = _field(name, source), None
         if name.lower() == UTIL_RATIO:
-            newer = cells["node"].isin(in_base_units)
-            yield Named(name, Field(field.metric), cells[newer])
-            cells = cells[~newer]
+            newer, table = table.split(in_base_units)
+            yield Named(name, Field(field.metric), newer)
             if not stated_unit(name, field.metric, source):
                 remark = TelemetryReason.TAKEN_AS_PERCENT
-                refuse_fractions(cells["value"], file, name, field.metric)
+                _refuse_fractions(table, file, name, field.metric)
         elif name.lower() in JOB_EXPORTER_EITHER.keys() - stated:
-            from_dcgm = cells["node"].isin(with_dcgm)
-            yield Named(name, JOB_EXPORTER_EITHER[name.lower()], cells[from_dcgm])
-            cells, remark = cells[~from_dcgm], TelemetryReason.TAKEN_AS_NVML
-        if remark and len(cells):
+            (from_dcgm, table), remark = table.split(with_dcgm), TelemetryReason.TAKEN_AS_NVML
+            yield Named(name, JOB_EXPORTER_EITHER[name.lower()], from_dcgm)
+        if remark and table.batches:
             audit.add("read", remark.format(name=name, metric=field.metric), 1, file, "files")
-        yield Named(name, field, cells)
+        yield Named(name, field, table)

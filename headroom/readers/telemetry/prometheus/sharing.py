@@ -1,5 +1,7 @@
 """Leaves one reading for each device, job and moment, where a card has several series."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from headroom.io.audit import Audit
@@ -10,6 +12,7 @@ from headroom.schema.reasons.telemetry import TelemetryReason
 
 # dcgm-exporter can give these for each pod's own processes. All else is the card's, copied.
 OF_A_POD = ("gpu_util", "gpu_mem_used_mib")
+_HOLDER = ("cluster", "node", "gpu", "job_id", "pod")
 
 
 def drop(block: Block, mask: pd.Series, reason: str, audit: Audit) -> None:
@@ -23,19 +26,37 @@ def _groups(cells: pd.DataFrame, *names: str) -> pd.Series:
     return cells.groupby(list(names), dropna=False, sort=False).ngroup()
 
 
-def drop_clashes(block: Block, name: str, audit: Audit) -> None:
-    """Series of one device and job that some other label tells apart belong to nobody."""
-    same = ["cluster", "node", "gpu", "job_id", "pod", "at"]
-    twice = block.cells[block.cells.duplicated(same, keep=False)]
+def may_clash(devices: pd.DataFrame, has_all_jobs: bool) -> bool:
+    """Whether the labels allow it. Without `has_all_jobs`, a series of job ids adds more."""
+    same = [name for name in _HOLDER if has_all_jobs or name != "job_id"]
+    return bool(devices.drop_duplicates([*same, "others"]).duplicated(same).any())
+
+
+def _clashes(cells: pd.DataFrame) -> pd.DataFrame:
+    """The points of series of one device and job that some other label tells apart."""
+    same = [*_HOLDER, "at"]
+    twice = cells[cells.duplicated(same, keep=False)]
     twice = twice[twice["others"].groupby(_groups(twice, *same)).transform("nunique") > 1]
     differs = twice["value"].groupby(_groups(twice, *same)).transform("nunique") > 1
-    twice = twice[differs.groupby(_groups(twice, *same[:-1])).transform("any")]
-    if len(twice):
-        moments = _groups(twice, *same)
-        kinds = set(twice["others"][moments == moments.iloc[0]])
-        labels = {label for label, _ in frozenset.union(*kinds) - frozenset.intersection(*kinds)}
-        reason = TelemetryReason.SERIES_CLASH.format(name=name, labels=", ".join(sorted(labels)))
-        drop(block, block.cells.index.to_series().isin(twice.index), reason, audit)
+    return twice[differs.groupby(_groups(twice, *_HOLDER)).transform("any")]
+
+
+def clash_reason(batches: Iterable[pd.DataFrame], name: str) -> str | None:
+    """It names the labels that differ in the first clash, if there is one."""
+    firsts = {}
+    for twice in filter(len, map(_clashes, batches)):
+        moments = _groups(twice, *_HOLDER, "at")
+        firsts[twice.index[0]] = set(twice["others"][moments == moments.iloc[0]])
+    if not firsts:
+        return None
+    kinds = firsts[min(firsts)]
+    labels = {label for label, _ in frozenset.union(*kinds) - frozenset.intersection(*kinds)}
+    return TelemetryReason.SERIES_CLASH.format(name=name, labels=", ".join(sorted(labels)))
+
+
+def drop_clashes(block: Block, reason: str, audit: Audit) -> None:
+    """Series that clash belong to nobody."""
+    drop(block, block.cells.index.to_series().isin(_clashes(block.cells).index), reason, audit)
 
 
 def units_by_pod(cells: pd.DataFrame) -> set[int]:
@@ -81,7 +102,7 @@ def join_pods(block: Block, metric: str, audit: Audit) -> None:
 
 def settle_slices(block: Block, metric: str, is_amd: bool, audit: Audit) -> None:
     cells = block.cells
-    sliced = cells["gpu"] != cells["board"]
+    sliced = cells["sliced"]
     if not sliced.any():
         return
     if metric == "gpu_util":

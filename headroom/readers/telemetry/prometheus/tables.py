@@ -1,16 +1,8 @@
-"""A file's points, in a table for each name of a series.
+"""A file's series, in a table for each name."""
 
-Beside `time`, `value` and the fields of a `Device`, a table has:
-
-    at        The time in epoch milliseconds
-    card      A number for each physical card
-    unit      A number for each card or slice
-    others    The labels that `other_labels` gives
-    selected  Whether `select` takes the series. If not, it is here only as it shares a card
-"""
-
+from array import array
 from collections import defaultdict
-from typing import Any
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -19,22 +11,24 @@ from headroom.io.audit import Audit
 from headroom.io.errors import InputError
 from headroom.readers.archive import Member
 from headroom.readers.fields import AMD
-from headroom.readers.json_text import load_json
 from headroom.readers.telemetry.prometheus import labels as of_labels
 from headroom.readers.telemetry.prometheus.labels import LABELS, OF_A_HOLDER, Device, Labels
-from headroom.readers.telemetry.prometheus.reply import FIX, all_series, points
-from headroom.readers.times import parse_times
+from headroom.readers.telemetry.prometheus.reply import FIX, all_series
+from headroom.readers.telemetry.prometheus.spool import Spool
+from headroom.readers.telemetry.prometheus.table import SERIES, Table
 from headroom.schema.reasons.telemetry import TelemetryReason
 from headroom.settings.source import Source
 
 NO_METRICS = ("nvidia_gpu_jobuid", "nvidia_gpu_ecc_errors", "nvidia_gpu_last_error")
 # Before the names of AMD's exporter, in place of the site's own prefix.
 AMD_PREFIX = "amd:"
+# Of one name. A batch has more only where one card has.
+BATCH_POINTS = 1 << 19
 
 
-def _name(name: str, labels: Labels, source: Source) -> str:
+def _name(name: str, labels: Labels, stated: Collection[str]) -> str:
     """One name for each quantity."""
-    if name.lower() in map(str.lower, source.their_names.values()):
+    if name.lower() in stated:
         return name
     if of_labels.is_amd(labels):
         return next((AMD_PREFIX + known for known in AMD if name.lower().endswith(known)), name)
@@ -52,12 +46,14 @@ def _with_cards(series: pd.DataFrame) -> pd.DataFrame:
     boards = _numbers(series[["cluster", "node", "board"]])
     own_uuids = series["uuid"].str.startswith("mig-").groupby(boards).transform("any")
     name = (series["board"] + " " + series["uuid"].mask(own_uuids).fillna("")).astype("str")
-    name = name.mask(
-        (series["gpu"] != series["board"]) & series["serial"].notna(), series["serial"]
-    )
+    sliced = series["gpu"] != series["board"]
+    name = name.mask(sliced & series["serial"].notna(), series["serial"])
     card = _numbers(series[["cluster", "node"]].assign(name=name))
     unit = _numbers(series[["gpu"]].assign(card=card))
-    return series.drop(columns="serial").assign(card=card, unit=unit)
+    # No reading bears on another group's. A serial number can join a node's boards.
+    by_serial = (sliced & series["serial"].notna()).groupby(series["node"]).transform("any")
+    group = _numbers(series[["cluster", "node"]].assign(board=series["board"].mask(by_serial)))
+    return series.drop(columns="serial").assign(card=card, unit=unit, sliced=sliced, group=group)
 
 
 def _with_namespaces(series: pd.DataFrame, file: str, audit: Audit) -> pd.DataFrame:
@@ -72,55 +68,82 @@ def _with_namespaces(series: pd.DataFrame, file: str, audit: Audit) -> pd.DataFr
     return series.assign(job_id=series["job_id"].mask(twice & pods.notna(), pods))
 
 
-def _table(series: pd.DataFrame, pairs: list[list[list[Any]]]) -> pd.DataFrame:
-    rows = series.take(np.repeat(np.arange(len(series)), list(map(len, pairs))))
-    cells = pd.DataFrame([pair for some in pairs for pair in some], columns=["time", "value"])
-    at = parse_times(cells["time"], "UTC")["early"].dt.tz_localize(None).to_numpy().view("int64")
-    cells = pd.concat([cells.assign(at=at.clip(0)), rows.reset_index(drop=True)], axis=1)
-    return cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
+def _batches(sizes: np.ndarray) -> np.ndarray:
+    """A batch for each group, so that its groups' sizes add up to at most `BATCH_POINTS`."""
+    batches, batch, total = [], 0, 0
+    for size in sizes.tolist():
+        if total and total + size > BATCH_POINTS:
+            batch, total = batch + 1, 0
+        batches.append(batch)
+        total += size
+    return np.array(batches)
 
 
-def read_tables(member: Member, source: Source, audit: Audit) -> dict[str, pd.DataFrame]:
+def _tables(devices: pd.DataFrame, found: dict[str, array], spool: Spool) -> dict[str, Table]:
+    """`found` has, for each series of a name, its number and then its row of `devices`."""
+    groups, points, series = devices.pop("group").to_numpy(), np.array(spool.counts, "int64"), {}
+    sizes = np.zeros(groups.max() + 1)
+    for name, both in found.items():
+        series[name] = own = np.zeros(len(both) // 2, SERIES)
+        own["number"], own["device"] = both[::2], both[1::2]
+        own["count"] = count = points[own["number"]]
+        own["first_row"] = count.cumsum() - count + 1
+        sizes = np.maximum(sizes, np.bincount(groups[own["device"]], count, len(sizes)))
+    batches = _batches(sizes)[groups]
+    for own in series.values():
+        own["batch"] = batches[own["device"]]
+    return {name: Table(spool, devices, own) for name, own in series.items()}
+
+
+def read_tables(member: Member, spool: Spool, source: Source, audit: Audit) -> dict[str, Table]:
     given, wanted = source.labels(member.name), source.selection
     fixed = {ours: str(given[ours]) for ours in LABELS if ours in given}
     chosen = source.their_names | {ours: ours for ours in fixed}
-    rows: list[tuple] = []
-    found: dict[str, dict[int, list[list[Any]]]] = defaultdict(dict)
+    stated = {name.lower() for name in source.their_names.values()}
+    known: dict[int, Device] = {}
+    rows: dict[tuple[int, bool], tuple] = {}
+    others: dict[frozenset, frozenset] = {}  # Many are equal, and one copy will do.
+    found: dict[str, array] = defaultdict(lambda: array("i"))
     seen: set[str] = set()
-    for number, series in enumerate(all_series(load_json(member), member.name, audit), 1):
-        location = f"{member.name} series {number}"
-        labels = {k: str(v) for k, v in series["metric"].items() if v not in (None, "")}
-        pairs, which = points(series, location), of_labels.device(labels | fixed, chosen)
+    for place, number in enumerate(all_series(member, spool, audit), 1):
+        location, labels = f"{member.name} series {place}", spool.labels(number)
+        holder, count = spool.holders[number], spool.counts[number]
+        if count < 0:
+            raise InputError(location, "has no list of [time, value] pairs", FIX)
         if (name := labels.get("__name__", str(given.get("metric", "")))) == "":
             fix = f"{FIX}; or name it with `set: {{metric: ...}}`, if its unit is unchanged"
             raise InputError(location, "has no metric name, so its unit is unknown", fix)
-        seen.update(labels, (ours for ours, value in which._asdict().items() if value))
-        if unmet := of_labels.unmet(labels, which, wanted):
+        if (which := known.get(holder)) is None:
+            which = known[holder] = of_labels.device(labels | fixed, chosen)
+            seen.update(labels, (ours for ours, value in which._asdict().items() if value))
+        if unmet := wanted and of_labels.unmet(labels, which, wanted):
             reason = TelemetryReason.NOT_SELECTED.format(name=unmet[0])
-            audit.add("dropped", reason, len(pairs), location)
+            audit.add("dropped", reason, count, location)
             if not OF_A_HOLDER.issuperset(unmet) or None in (which.board, which.node):
                 continue
         if which.board is None or name.lower() in NO_METRICS:
             why = TelemetryReason.NOT_A_METRIC if which.board else TelemetryReason.NO_GPU_LABEL
-            audit.add("dropped", why.format(name=name), len(pairs) * (not unmet), location)
+            audit.add("dropped", why.format(name=name), count * (not unmet), location)
         elif which.node is None:
             fix = "Name the label that has it, as in `columns: {node: my_label}`"
             raise InputError(location, f"names no node: its labels are {', '.join(labels)}", fix)
-        elif pairs:
+        elif count:
             if of_labels.is_container(which.node):
                 audit.add("read", TelemetryReason.CONTAINER_NAME, 1, location, "series")
-            found[_name(name, labels, source)][len(rows)] = pairs
-            others = of_labels.other_labels(labels, which)
-            rows.append((*which, labels.get("serial_number"), others, not unmet))
+            if (key := (holder, not unmet)) not in rows:
+                own = of_labels.other_labels(labels, which)
+                more = labels.get("serial_number"), others.setdefault(own, own), not unmet
+                rows[key] = (*which, *more, len(rows))
+            found[_name(name, labels, stated)].extend((number, rows[key][-1]))
     if seen and (absent := wanted.keys() - seen - OF_A_HOLDER):
         problem = f"has no label {min(absent)}, which `select` names"
         raise InputError(member.name, problem, f"Use one of {', '.join(sorted(seen)[:30])}")
     if not rows:
         return {}
     text = [*Device._fields, "serial"]
-    devices = pd.DataFrame(rows, columns=[*text, "others", "selected"])
+    devices = pd.DataFrame([row[:-1] for row in rows.values()], None, [*text, "others", "selected"])
     devices = _with_cards(devices.astype(dict.fromkeys(text, "str")))
-    devices = _with_namespaces(devices, member.name, audit)
+    if devices["pod"].notna().any():
+        devices = _with_namespaces(devices, member.name, audit)
     # Their text would be copied for each point.
-    devices = devices.astype(dict.fromkeys(("gpu_model", "cluster", "uuid", "pod"), "category"))
-    return {n: _table(devices.take(list(own)), list(own.values())) for n, own in found.items()}
+    return _tables(devices.astype(dict.fromkeys(Device._fields, "category")), found, spool)
