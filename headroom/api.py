@@ -16,7 +16,7 @@ import pandas as pd
 from headroom.campaign.configurations import executions_of, runs_and_configurations
 from headroom.campaign.events import Events
 from headroom.features.days import extract
-from headroom.features.merge import merge_days
+from headroom.features.merge import merge_audits, merge_days
 from headroom.features.plan import plan_days, stored_parts
 from headroom.ingest.frames import use_frame
 from headroom.ingest.jobs import read_devices, read_jobs
@@ -115,10 +115,10 @@ def features(
             write_json(dict(plan), folder / "plan.json")
             extract(folder / "plan.json", folder / name, fleet)
         days = [folder / name for name in plans]
-        audits = [read_parquet(day / "audit.parquet") for day in days]
+        audit = merge_audits(days)
         merge_days("features", days, folder / "features.parquet", False)
         table = read_parquet(folder / "features.parquet")
-    _warn(losses(combine([reading.audit_table(), *audits])))
+    _warn(losses(combine([reading.audit_table(), audit])))
     return _marked(table, synthetic or fleet.synthetic)
 
 

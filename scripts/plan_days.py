@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from headroom.features.merge import remove_others
 from headroom.features.plan import is_large, plan_days, stored_parts
+from headroom.io.days import remove_others
 from headroom.io.files import read_parquet, write_json, write_text
 from headroom.runner.step import Step, running
 from headroom.settings.dataset import Fleet

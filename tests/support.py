@@ -14,7 +14,7 @@ import pandas as pd
 import yaml
 
 from headroom.features.day import compute_day
-from headroom.features.merge import LABELS, merge_days
+from headroom.features.merge import LABELS, merge_audits, merge_days
 from headroom.features.plan import plan_days, stored_parts
 from headroom.fleet.jobs import job_table
 from headroom.fleet.rgu import GpuTable
@@ -23,7 +23,7 @@ from headroom.ingest.sources import Reading
 from headroom.ingest.telemetry import store_samples
 from headroom.io import csv
 from headroom.io.audit import Audit, combine
-from headroom.io.files import read_parquet, read_yaml, write_parquet
+from headroom.io.files import read_parquet, read_yaml
 from headroom.io.locate import expand
 from headroom.io.paths import HARDWARE, ROOT
 from headroom.io.results import read_result
@@ -105,20 +105,19 @@ def fleet(folder, jobs, telemetry=(), devices=(), **more):
     plans = plan_days(records, device_map, stored_parts(stores), settings.timezone)
     for name, spec in plans.items():
         day = compute_day(spec, min_stretch_s=settings.waste.min_idle_stretch_s)
-        for kind, table in day._asdict().items():
-            write_parquet(table, folder / name / f"{kind}.parquet")
+        day.write(folder / name)
     tables = {}
     for kind in LABELS:
         merge_days(kind, [folder / name for name in plans], folder / f"{kind}.parquet", False)
         tables[kind] = read_parquet(folder / f"{kind}.parquet")
     audit, gpus = Audit("jobs"), GpuTable(read_yaml(HARDWARE / "gpus.yaml"), settings.gpus)
     table = job_table(records, tables["summary"], gpus, settings, audit)
-    days = [read_parquet(folder / name / "audit.parquet") for name in plans]
+    days = merge_audits([folder / name for name in plans])
     return SimpleNamespace(
         **tables,
         jobs=table,
         by_id=table.set_index("job_id"),
-        audit=combine([reading.audit_table(), audit.table(), *days]),
+        audit=combine([reading.audit_table(), audit.table(), days]),
         plans=plans,
         settings=settings,
     )

@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from headroom.features.engines import FeatureTable
 from headroom.features.gather import DaySamples
@@ -18,7 +16,7 @@ from headroom.features.timelines import Timelines
 from headroom.features.traces import Traces
 from headroom.features.working import WorkingTime
 from headroom.io.audit import combine
-from headroom.io.files import replacing, stamped, write_parquet
+from headroom.io.days import write_day
 
 
 class Day(NamedTuple):
@@ -31,24 +29,7 @@ class Day(NamedTuple):
     audit: pd.DataFrame
 
     def write(self, folder: Path) -> None:
-        for name in ("features", "imbalance", "summary"):
-            _write_wide(getattr(self, name), folder / f"{name}.parquet")
-        write_parquet(self.timelines, folder / "timelines.parquet")
-        write_parquet(self.audit, folder / "audit.parquet")
-
-
-def _write_wide(frame: pd.DataFrame, path: Path) -> None:
-    """Hundreds of columns that are read once, so pandas' conversion and compression do not pay."""
-    labels, numbers = frame.select_dtypes(exclude="float"), frame.select_dtypes("float")
-    columns = {name: pa.array(column) for name, column in labels.items()}
-    for name, values in zip(numbers.columns.tolist(), numbers.to_numpy().T, strict=True):
-        columns[name] = pa.array(values, pa.float64(), from_pandas=True)
-    table = pa.table(columns).select(frame.columns.tolist())
-    table = table.replace_schema_metadata(stamped(table.schema).metadata)
-    with replacing(path) as partial:
-        pq.write_table(
-            table, partial, use_dictionary=False, compression="none", write_statistics=False
-        )
+        write_day(self._asdict(), folder)
 
 
 def _labelled(

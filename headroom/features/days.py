@@ -33,6 +33,6 @@ def with_small_days(
     for plan in sorted(plans.glob("*.json")):
         small = plans.with_name("days") / f"{plan.stem}-{digest.hexdigest()[:8]}"
         days.append(folders.get(plan.stem, small))
-        if plan.stem not in folders and not (small / "audit.parquet").exists():  # written last
+        if plan.stem not in folders and not small.exists():
             extract(plan, small, dataset)
     return days

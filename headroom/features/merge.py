@@ -1,12 +1,15 @@
-"""Joins the days' tables into one, holding one batch of rows in memory at a time."""
+"""Joins the days' tables into one, holding one large day in memory at a time."""
 
-import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from headroom.io.audit import combine
+from headroom.io.days import read_day
 from headroom.io.files import PathLike, replacing, stamped
 
 # With 408 features, this many rows take 107 MB.
@@ -22,22 +25,29 @@ LABELS: dict[str, Mapping[str, pa.DataType]] = {
 }
 
 
-def _batches(file: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    # Without a buffer of its own, Arrow reads a whole row group at once, however large.
-    with pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False) as day:
-        present = set(day.schema_arrow.names)
-        for batch in day.iter_batches(ROWS_AT_ONCE, use_threads=False):
-            columns = [
-                batch[f.name].cast(f.type) if f.name in present else pa.nulls(len(batch), f.type)
-                for f in schema
-            ]
-            yield pa.record_batch(columns, schema=schema)
+def _joined(tables: deque[pa.Table]) -> Iterator[pa.Table]:
+    """Takes the tables, and gives small neighbours as one: each has a cost for each column."""
+    while tables:
+        some = [tables.popleft()]
+        rows, schema = len(some[0]), some[0].schema
+        while tables and (rows := rows + len(tables[0])) <= ROWS_AT_ONCE:
+            if tables[0].schema != schema:
+                break
+            some.append(tables.popleft())
+        yield pa.concat_tables(some).combine_chunks()
+
+
+def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    present = dict(zip(table.column_names, table.columns, strict=True))
+    columns = [present.get(field.name, pa.nulls(len(table))) for field in schema]
+    return pa.table(columns, schema=schema)  # This casts them.
 
 
 def merge_days(name: str, days: Sequence[PathLike], output: PathLike, synthetic: bool) -> None:
     """A metric that some days lack is unknown on those."""
-    files = [Path(day) / f"{name}.parquet" for day in days]
-    names = dict.fromkeys(column for file in files for column in pq.read_schema(file).names)
+    tables = deque(read_day(day, name) for day in days)
+    schemas = (schema for schema, _ in groupby(table.schema for table in tables))
+    names = dict.fromkeys(column for schema in schemas for column in schema.names)
     numbers = [column for column in names if column not in LABELS[name]]
     if name == "features":
         numbers.sort(key=lambda column: column.partition("__")[0])
@@ -45,20 +55,16 @@ def merge_days(name: str, days: Sequence[PathLike], output: PathLike, synthetic:
     if "cluster" in kinds:  # Last, so that the other columns keep their positions.
         kinds["cluster"] = kinds.pop("cluster")
     schema = stamped(pa.schema(kinds), synthetic)
-    # Numbers seldom repeat, and looking for repeats would take most of the time.
+    # Numbers seldom repeat, and looking for repeats or extremes would take most of the time.
     labels = list(LABELS[name])
     with (
         replacing(output) as partial,
-        pq.ParquetWriter(partial, schema, use_dictionary=labels) as writer,
+        pq.ParquetWriter(partial, schema, use_dictionary=labels, write_statistics=labels) as writer,
     ):
-        for file in files:
-            for batch in _batches(file, schema):
-                writer.write_batch(batch)
+        for table in filter(len, _joined(tables)):
+            writer.write_table(_conformed(table, schema), ROWS_AT_ONCE)
 
 
-def remove_others(folder: Path, current: Iterable[PathLike]) -> None:
-    """Frees what earlier inputs left in one of the workflow's own folders."""
-    keep = {Path(path).name for path in current}
-    for path in folder.glob("*"):
-        if path.is_dir() and path.name not in keep:
-            shutil.rmtree(path)
+def merge_audits(days: Sequence[PathLike]) -> pd.DataFrame:
+    tables = deque(read_day(day, "audit") for day in days)
+    return combine(table.to_pandas() for table in _joined(tables))

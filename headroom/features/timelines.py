@@ -14,8 +14,9 @@ from headroom.features.gather import DaySamples
 from headroom.features.memory import MEMORY_SHARE
 from headroom.features.series import blocks, run_lengths, run_starts
 from headroom.features.traces import Traces
+from headroom.io.days import read_day
 from headroom.io.errors import InputError
-from headroom.io.files import MAKE_AGAIN, open_parquet
+from headroom.io.files import MAKE_AGAIN
 
 POINTS = 120
 MAX_GPUS = 32
@@ -130,8 +131,7 @@ class Timelines:
 
 
 def _stored(day: Path, attempts: set[str]) -> list[dict[str, Any]]:
-    with open_parquet(day / "timelines.parquet") as file:
-        table = file.read()
+    table = read_day(day, "timelines")
     rows = [row for row, name in enumerate(table["attempt"].to_pylist()) if name in attempts]
     return table.take(rows).to_pylist() if rows else []
 

@@ -41,7 +41,7 @@ def test_only_the_days_that_a_change_touches_run_again(tmp_path, large_day_value
     config = {"datasets": [SAMPLED | {"features": {"large_day_values": large_day_values}}]}
 
     def written():
-        files = tmp_path.glob("results/site/work/days/*/features.parquet")
+        files = tmp_path.glob("results/site/work/days/*/features.arrow")
         return {(file.parent.name[8:10], file.stat().st_mtime_ns) for file in files}
 
     def days_rerun(folder):
