@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.11
   - git
+  - ijson
   - jinja2
   - pydantic>=2.11
   - matplotlib-base
@@ -13,6 +14,7 @@ dependencies:
   - psutil
   - pyarrow>=25
   - python-isal
+  - python-xxhash
   - pytz
   - pyyaml
   - scikit-learn
