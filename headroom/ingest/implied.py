@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,9 @@ import pandas as pd
 from headroom.ingest.intervals import Steps
 from headroom.ingest.parts import day_parts
 from headroom.ingest.series import sampled_together
+from headroom.ingest.small_logs import Found
 from headroom.ingest.sources import Reading
+from headroom.ingest.spans import label_spans
 from headroom.io.errors import InputError
 from headroom.readers.formats import Row
 from headroom.readers.job_records import derived_jobs
@@ -25,7 +29,6 @@ from headroom.settings.source import Source
 # A label that comes back after this long, and after this many intervals, is another attempt's.
 SILENCE_MS, SILENT_INTERVALS = 3_600_000, 10
 # In spans, a label that the samples lack is empty text.
-OPTIONAL = ["cluster", "uuid"]
 JOB = ["job_id", "cluster"]
 DEVICE = [*JOB, "node", "gpu", "uuid"]
 
@@ -37,24 +40,29 @@ def _joined(spans: pd.DataFrame, by: list[str], reach: pd.Series) -> pd.Series:
     return (~(spans["first"] < before)).cumsum()
 
 
-def _merged(spans: pd.DataFrame) -> pd.DataFrame:
+def _merged(spans: Iterable[Row]) -> list[Row]:
     """One span for those of a label on a device that no long silence parts."""
-    spans = spans.sort_values([*DEVICE, "first"], ignore_index=True)
-    stretches = spans.groupby(_joined(spans, DEVICE, spans["last"] + SILENCE_MS + 1))
-    return stretches.first().assign(last=stretches["last"].max())
+    merged, device = list[Row](), itemgetter(*DEVICE)
+    for span in sorted(spans, key=itemgetter(*DEVICE, "first")):
+        is_same = merged and device(merged[-1]) == device(span)
+        if is_same and span["first"] <= merged[-1]["last"] + SILENCE_MS:
+            merged[-1]["last"] = max(merged[-1]["last"], span["last"])
+        else:
+            merged.append(span)
+    return merged
 
 
-def _spans(series: pd.DataFrame) -> pd.DataFrame:
+def _spans(series: pd.DataFrame) -> list[Row]:
     """The first and last time of each label on each device, split where it falls silent."""
     names = [name for name in DEVICE if name in series]
-    frame = series[[*names, "time"]].dropna(subset="job_id")
-    silences = (frame.groupby(names, dropna=False)["time"].diff() > SILENCE_MS).rename("stretch")
-    number = silences.groupby([frame[name] for name in names], dropna=False).cumsum()
-    times = frame.groupby([*names, number], dropna=False)["time"]
-    spans = (
-        times.agg(first="min", last="max").reset_index().reindex(columns=[*DEVICE, "first", "last"])
-    )
-    return spans.astype(dict.fromkeys(DEVICE, "str")).fillna(dict.fromkeys(OPTIONAL, ""))
+    labels, time = [series[name].array for name in names], series["time"].to_numpy()
+    return [
+        dict.fromkeys(DEVICE, "")
+        | {name: label or "" for name, label in zip(names, span.labels, strict=True)}
+        | {"first": span.first, "last": span.last}
+        for span in label_spans(labels, time, SILENCE_MS)
+        if span.labels[0] is not None
+    ]
 
 
 def _completed(spans: pd.DataFrame, name: str, by: list[str]) -> pd.DataFrame:
@@ -86,10 +94,10 @@ def _identified(spans: pd.DataFrame) -> pd.DataFrame:
     return spans.assign(uuid=spans["uuid"].where(several, ""))
 
 
-def _stretches(frames: Iterable[pd.DataFrame], source: Source) -> Iterator[pd.DataFrame]:
+def _stretches(frames: Iterable[pd.DataFrame], source: Source) -> Iterator[Row]:
     """The spans of one file, each with its sampler's step."""
     pieces, by_step = [], defaultdict(list)
-    labelled = (frame for frame in frames if len(frame) and "job_id" in frame)
+    labelled = (frame for frame in frames if "job_id" in frame)
     with Steps(source.interval_s) as steps:
         for _, part in day_parts(labelled, "UTC"):
             for series, measured in sampled_together(part):
@@ -100,8 +108,8 @@ def _stretches(frames: Iterable[pd.DataFrame], source: Source) -> Iterator[pd.Da
             is_known = is_reliable or source.interval_s or (interval_s or 0) < 3600
             by_step[interval_s if is_known else None].append(spans)
     for step_s, some in by_step.items():
-        spans = some[0] if len(some) == 1 else _merged(pd.concat(some))
-        yield spans.assign(step=1000 * (step_s or np.nan))
+        spans = some[0] if len(some) == 1 else _merged(chain.from_iterable(some))
+        yield from (span | {"step": 1000 * step_s if step_s else None} for span in spans)
 
 
 def _attempts(spans: pd.DataFrame) -> list[Row]:
@@ -127,28 +135,30 @@ def _attempts(spans: pd.DataFrame) -> list[Row]:
     return jobs[jobs.columns.intersection(kept)].to_dict("records")
 
 
-def _scan(source: Source, reading: Reading) -> tuple[list[pd.DataFrame], list[Row]]:
+def _scan(source: Source, reading: Reading) -> tuple[list[Row], list[Row]]:
     """A source's stretches, and the job records that it has."""
+    archive, spans = ArchivedJobs(), list[Row]()
+
+    def scan_file(found: Iterable[Found]) -> Iterator[tuple[str, list[Row]] | None]:
+        for member, reader, rows in found:
+            if isinstance(reader, ClusterCockpit):
+                archive.add(member)
+                yield None
+            elif reader.requires_jobs:
+                problem = f"the format {reader.name} needs `jobs`"
+                raise InputError(source.path, problem, "Add it there too")
+            else:
+                source.labels(member.name)  # A name that does not fit is the first thing to say.
+                yield member.name, list(_stretches(map(pd.DataFrame, rows), source))
+
     # The samples' faults are counted where they are stored, so this audit is not kept.
-    reading = Reading(reading.limits, reading.parts)
-    audit, archive, spans = reading.audit(source.path), ArchivedJobs(), []
-    for member, reader in reading.files(FORMATS, source):
-        if isinstance(reader, ClusterCockpit):
-            archive.add(member)
-            continue
-        if reader.requires_jobs:
-            problem = f"the format {reader.name} needs `jobs`"
-            raise InputError(source.path, problem, "Add it there too")
-        given = source.labels(member.name).items()
+    own = Reading(reading.limits, reading.parts)
+    for file, some in filter(None, own.by_file(FORMATS, source, None, scan_file, reading.cache)):
+        given = source.labels(file).items()
         labels = {k: v for k, v in given if k in OF_THE_JOB and k not in DEVICE}
-        frames = map(pd.DataFrame, reader.read(member, source, audit))
-        spans += [
-            some.assign(**labels, path=source.path, location=member.name)
-            for some in _stretches(frames, source)
-            if len(some)
-        ]
+        spans += [span | labels | {"path": source.path, "location": file} for span in some]
     if not spans:
-        audit.stop_if_unsound(0, source.max_rejected_share)
+        own.audit(source.path).stop_if_unsound(0, source.max_rejected_share)
     return spans, [record | {"path": source.path} for record in archive.records()]
 
 
@@ -164,14 +174,10 @@ def _selected(records: list[Row], source: Source, reading: Reading) -> list[Row]
     return kept
 
 
-def _unrecorded(spans: pd.DataFrame, clusters: Mapping[str, set[str]]) -> pd.DataFrame:
+def _is_recorded(span: Row, clusters: Mapping[str, set[str]]) -> bool:
     """`clusters` has those of the records with each id. An unnamed one may be any."""
-    pairs = zip(spans["job_id"], spans["cluster"].str.lower(), strict=True)
-    recorded = [
-        job in clusters and (not cluster or not clusters[job].isdisjoint([cluster, ""]))
-        for job, cluster in pairs
-    ]
-    return spans[~np.array(recorded)]
+    job, cluster = span["job_id"], span["cluster"].lower()
+    return job in clusters and (not cluster or not clusters[job].isdisjoint([cluster, ""]))
 
 
 def implied_jobs(sources: Sequence[Source], reading: Reading) -> pd.DataFrame:
@@ -185,9 +191,9 @@ def implied_jobs(sources: Sequence[Source], reading: Reading) -> pd.DataFrame:
     clusters = defaultdict(set)
     for record in records:
         clusters[record["job_id"]].add(record["cluster"].lower())
-    spans = [_unrecorded(some, clusters) for found, _ in scans for some in found]
-    if any(map(len, spans)):
-        implied = _attempts(pd.concat(spans, ignore_index=True))
+    spans = [span for found, _ in scans for span in found if not _is_recorded(span, clusters)]
+    if spans:
+        implied = _attempts(pd.DataFrame(spans).astype({"step": float}))
         reading.count("read", JobReason.FROM_SAMPLES, pd.DataFrame(implied), "jobs")
         records += implied
     if not records:

@@ -1,12 +1,15 @@
 """The one way in which a source is read: by the workflow, `init` and `check` alike."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import pandas as pd
 
+from headroom.ingest.cache import Entry, FileCache, Stamp, stamp
 from headroom.ingest.limit import Limit, Part, limited
 from headroom.ingest.progress import Progress
+from headroom.ingest.small_logs import Found, Opened, with_rows
 from headroom.io.audit import Audit, combine
 from headroom.io.errors import InputError
 from headroom.io.files import PathLike, write_json, write_parquet
@@ -16,6 +19,7 @@ from headroom.readers.formats import Format, Formats, Records, detect
 from headroom.schema.reasons.files import FileReason
 from headroom.settings.source import Source
 
+T = TypeVar("T")
 # In these, `LULESH` and `lulesh` are one: as two, an application would be tested on itself.
 NAMES = {
     "jobs": ("cluster", "account", "partition", "qos", "application", "family"),
@@ -39,17 +43,22 @@ def _spelt_alike(table: pd.DataFrame, headers: dict[str, str]) -> pd.DataFrame:
     return table.rename(columns={own: name for own, name in first.items() if name not in table})
 
 
+def named_rows(found: Iterable[Found]) -> Iterator[tuple[str, Records]]:
+    return ((each.member.name, rows) for each in found for rows in each.rows)
+
+
 @dataclass
 class Reading:
     """Reads sources, and keeps an audit for each and a digest for each file.
 
-    Of a source whose formats have one of `limits`, it reads only a part.
+    Of a source whose formats have one of `limits`, it reads only a part. `cache` is for telemetry.
     """
 
     limits: Mapping[Formats, Limit] = field(default_factory=dict)
     parts: dict[tuple[Formats, str, str | None], Part] = field(default_factory=dict)
     audits: dict[str, Audit] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
+    cache: FileCache | None = None
 
     def audit(self, path: str) -> Audit:
         return self.audits.setdefault(path, Audit(path))
@@ -72,48 +81,105 @@ class Reading:
         """Makes it read these files, by their names, in place of the source's."""
         self.parts[formats, source.path, source.include] = Part(list(contents), contents)
 
-    def _members(
-        self, formats: Formats, source: Source, files: Sequence[str] | None
-    ) -> Iterator[Member]:
-        if part := self.part(formats, source):
-            yield from part.members()
-            return
-        paths = files or expand(source.path)
-        audit, progress = self.audit(source.path), Progress(source.path, paths)
-        for path in paths:
-            yield from members(path, audit, source.include, self.digests, progress.add)
+    def _paths(self, formats: Formats, source: Source, files: Sequence[str] | None) -> list[str]:
+        """A part of a source counts as one file."""
+        return [source.path] if self.part(formats, source) else list(files or expand(source.path))
+
+    def _opened(
+        self, formats: Formats, source: Source, audits: Mapping[str, Audit]
+    ) -> Iterator[Opened | None]:
+        """The members of the files that `audits` has, with None after each file's last."""
+        readers: dict[type[Format], Format] = {}
+        part, progress = self.part(formats, source), Progress(source.path, list(audits))
+        for path, audit in audits.items():
+            for member in (
+                part.members()
+                if part
+                else members(path, audit, source.include, self.digests, progress.add)
+            ):
+                if member.head.strip() or len(member.head) >= HEAD_BYTES:
+                    format = detect(formats, member, source)
+                    yield Opened(member, readers.setdefault(format, format()), audit)
+                else:
+                    audit.add("dropped", FileReason.EMPTY, 1, member.name, "files")
+            yield None
 
     def files(
         self, formats: Formats, source: Source, files: Sequence[str] | None = None
     ) -> Iterator[tuple[Member, Format]]:
         """Each member of `files`, by default all of the source's, with its reader."""
-        readers: dict[type[Format], Format] = {}
-        for member in self._members(formats, source, files):
-            if member.head.strip() or len(member.head) >= HEAD_BYTES:
-                format = detect(formats, member, source)
-                yield member, readers.setdefault(format, format())
-            else:
-                self.audit(source.path).add("dropped", FileReason.EMPTY, 1, member.name, "files")
+        audits = dict.fromkeys(self._paths(formats, source, files), self.audit(source.path))
+        for member, reader, _ in filter(None, self._opened(formats, source, audits)):
+            yield member, reader
+
+    def note(self, formats: Formats, rows: Records) -> None:
+        """Is shown all rows as they are read. For subclasses."""
+
+    def _rows(self, formats: Formats, found: Iterable[Records]) -> Iterator[Records]:
+        for rows in found:
+            if len(rows):
+                self.note(formats, rows)
+                yield rows
+
+    def by_file(
+        self,
+        formats: Formats,
+        source: Source,
+        files: Sequence[str] | None,
+        work: Callable[[Iterator[Found]], Iterable[T]],
+        cache: FileCache | None = None,
+    ) -> Iterator[T]:
+        """What `work` makes of the members of each file in turn.
+
+        A file that `cache` has is not read. Results must then be JSON, and depend on their file
+        alone: a None among them says that they do not, and keeps the file out of the cache.
+        """
+        paths, audit = self._paths(formats, source, files), self.audit(source.path)
+        entries = cache.entries(source, paths) if cache else {}
+        audits = {p: Audit(source.path) if cache else audit for p in paths if p not in entries}
+        stamps = {path: stamp(path) for path in audits} if cache else {}
+        stream = with_rows(self._opened(formats, source, audits), source)
+        readers: dict[Format, None] = {}  # in the order of their first files
+
+        def next_file(others: dict[str, Stamp]) -> Iterator[Found]:
+            for member, reader, rows in iter(stream.__next__, None):
+                readers[reader] = None
+                others |= {file: stamp(file) for file in reader.also_reads(member)}
+                yield Found(member, reader, self._rows(formats, rows))
+
+        for path in paths:
+            if not cache:
+                yield from work(next_file({}))
+                continue
+            if path in audits:
+                others: dict[str, Stamp] = {}
+                results = list(work(next_file(others)))
+                counts, sha256 = audits[path].counts(), self.digests[path]
+                entries[path] = Entry(
+                    stamp=stamps[path], sha256=sha256, others=others, audit=counts, results=results
+                )
+            entry = entries.pop(path) if None in entries[path]["results"] else entries[path]
+            self.digests[path] = entry["sha256"]
+            audit.extend(entry["audit"])
+            yield from entry["results"]
+
+        def left_over() -> Iterator[Found]:
+            for reader in readers:
+                for name, rows in reader.finish(audit):
+                    entries.clear()  # Nothing says which files these rows are from.
+                    yield Found(Member.in_memory(name, b""), reader, self._rows(formats, [rows]))
+
+        yield from work(left_over())
 
     def frames(
         self, formats: Formats, source: Source, files: Sequence[str] | None = None
     ) -> Iterator[tuple[str, Records]]:
-        """The rows of each of those members, under its name."""
-        audit, accepted = self.audit(source.path), 0
-        readers: dict[Format, None] = {}  # in the order of their first files
-
-        def found() -> Iterator[tuple[str, Records]]:
-            for member, reader in self.files(formats, source, files):
-                readers[reader] = None
-                yield from ((member.name, rows) for rows in reader.read(member, source, audit))
-            for reader in readers:
-                yield from reader.finish(audit)
-
-        for name, rows in found():
+        """The rows of each member of `files`, under its name."""
+        accepted = 0
+        for name, rows in self.by_file(formats, source, files, named_rows):
             accepted += len(rows)
-            if len(rows):
-                yield name, rows
-        audit.stop_if_unsound(accepted, source.max_rejected_share)
+            yield name, rows
+        self.audit(source.path).stop_if_unsound(accepted, source.max_rejected_share)
 
     def table(self, formats: Formats, sources: Sequence[Source], role: str) -> pd.DataFrame:
         """All rows of the sources under the config's key `role`, each with its source's `path`."""

@@ -1,6 +1,7 @@
 """The count of what became of every row of input."""
 
 from collections.abc import Iterable
+from typing import TypedDict
 
 import pandas as pd
 
@@ -8,6 +9,13 @@ from headroom.io.errors import InputError
 
 KEYS = ["source", "outcome", "reason", "unit"]
 COLUMNS = ["source", "outcome", "reason", "count", "unit", "example"]
+
+
+class Counts(TypedDict):
+    """An audit as JSON. Each of `entries` has the arguments of `Audit.add`."""
+
+    entries: list[tuple[str, str, int, str, str]]
+    quoted: dict[str, str]
 
 
 class Audit:
@@ -29,6 +37,12 @@ class Audit:
             self._counts[key] = self._counts.get(key, 0) + int(count)
             self._examples.setdefault(key, example)
 
+    def add_rows(
+        self, outcome: str, reason: str, rows: pd.Index, locations: str, unit: str = "rows"
+    ) -> None:
+        """Count these rows of a file. `locations`, such as `a.csv line`, precedes their number."""
+        self.add(outcome, reason, len(rows), f"{locations} {rows[0]}", unit)
+
     def mark(self, outcome: str, reason: str, locations: pd.Series, unit: str = "rows") -> None:
         """Count one for each of `locations`, and keep the first as the example."""
         if len(locations):
@@ -37,6 +51,19 @@ class Audit:
     def quote(self, reason: str, cell: object) -> None:
         """Keep the first bad cell for the message. The table omits it, as it may be personal."""
         self._quoted.setdefault(reason, f", this one for {str(cell)[:60]!r}")
+
+    def counts(self) -> Counts:
+        entries = [
+            (outcome, reason, count, self._examples[outcome, reason, unit], unit)
+            for (outcome, reason, unit), count in self._counts.items()
+        ]
+        return Counts(entries=entries, quoted=self._quoted)
+
+    def extend(self, later: Counts) -> None:
+        """Adds another audit's counts, as if its rows had been read next."""
+        for entry in later["entries"]:
+            self.add(*entry)
+        self._quoted = later["quoted"] | self._quoted
 
     def stop_if_unsound(self, accepted: int, max_share: float) -> None:
         """Refuse to report on the remainder of a source that was largely rejected."""

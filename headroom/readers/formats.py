@@ -15,7 +15,7 @@ name, with `_` for `-`, and holds one class:
 For a profiler's log, subclass `Profiler` in profilers/log.py instead.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
@@ -51,9 +51,23 @@ class Format:
     def read(self, member: Member, source: Source, audit: Audit) -> Iterator[Records]:
         raise NotImplementedError
 
+    def read_together(
+        self, logs: Sequence[tuple[str, bytes]], source: Source
+    ) -> Mapping[int, tuple[pd.DataFrame, Audit]]:
+        """For GPU logs, by their position: what `read` would give, for those that share the work.
+
+        `logs` has each one's name and content. Any that is left out goes to `read`.
+        """
+        return {}
+
     def finish(self, audit: Audit) -> Iterator[tuple[str, Records]]:
         """After the last file: the rows that took several files, each under a file's name."""
         return iter(())
+
+    @classmethod
+    def also_reads(cls, member: Member) -> list[str]:
+        """The other files on which this one's rows depend, whether they exist or not."""
+        return []
 
     # The rest is for `headroom init` and `headroom check`. The defaults suit most formats.
 

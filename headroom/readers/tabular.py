@@ -64,7 +64,7 @@ class Block:
         """Enter the rows under `mask` in the audit."""
         rows = self.cells.index[np.asarray(mask)]
         if len(rows):
-            audit.add(outcome, reason, len(rows), f"{self.locations} {rows[0]}", unit)
+            audit.add_rows(outcome, reason, rows, self.locations, unit)
 
 
 def plain_name(name: object) -> str:

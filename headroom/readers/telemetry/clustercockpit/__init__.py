@@ -128,9 +128,13 @@ def _samples(
         yield sample_frame(columns, "UTC")
 
 
+def _meta_paths(file: str) -> list[Path]:
+    return [Path(file).with_name(name) for name in ("meta.json", "meta.json.gz")]
+
+
 def _meta_beside(file: str) -> Any:
     """In a folder the two files may be read by different jobs, so each data.json finds its own."""
-    for path in (Path(file).with_name(name) for name in ("meta.json", "meta.json.gz")):
+    for path in _meta_paths(file):
         if path.is_file():
             return next(map(load_json, members(str(path), Audit(str(path)))))
     return None
@@ -160,6 +164,10 @@ class ClusterCockpit(Format):
     def companion(cls, file: str) -> str | None:
         is_data = re.search(r"/\d+/data\.json(\.gz)?$", file)
         return str(Path(file).with_name("meta.json")) if is_data else None
+
+    @classmethod
+    def also_reads(cls, member: Member) -> list[str]:
+        return list(map(str, _meta_paths(member.name))) if Path(member.name).is_file() else []
 
     def read(self, member: Member, source: Source, audit: Audit) -> Iterator[pd.DataFrame]:
         """The GPUs' series of a job, once both of its files have been seen."""
