@@ -10,13 +10,13 @@ import pandas as pd
 from headroom.io.audit import Audit
 from headroom.io.errors import InputError
 from headroom.readers.archive import Member
-from headroom.readers.columns import Columns
 from headroom.readers.fields import PERCENT, TAGS
-from headroom.readers.formats import Format, register
+from headroom.readers.formats import register
 from headroom.readers.parquet import names_or_text
-from headroom.readers.samples import identify, refuse_fractions
+from headroom.readers.samples import identify
 from headroom.readers.tabular import Block
 from headroom.readers.telemetry import FORMATS
+from headroom.readers.telemetry._alike_logs import GpuLogFormat, JoinedLogs, PlainLog
 from headroom.readers.telemetry._gpu_logs import GpuLog, has_only_errors
 from headroom.readers.text import open_text
 from headroom.schema.reasons.telemetry import TelemetryReason
@@ -135,29 +135,31 @@ def _devices(block: Block, audit: Audit) -> pd.DataFrame:
     return cells.assign(gpu="mig/" + cells["gpu"])
 
 
-def _columns(rows: _Rows, file: str, source: Source, audit: Audit) -> Columns:
-    names = ["time", "entity", "gpu", *rows.header.names]
-    cells = pd.DataFrame(list(rows.lines.values()), list(rows.lines), names, dtype="str")
-    block = Block(cells.loc[:, ~cells.columns.duplicated()], file, "line")
+def _samples(
+    fields: list[str], lines: dict[int, list[str]], log: GpuLog, source: Source, audit: Audit
+) -> Iterator[pd.DataFrame]:
+    names = ["time", "entity", "gpu", *fields]
+    cells = pd.DataFrame(list(lines.values()), list(lines), names, dtype="str")
+    block = Block(cells.loc[:, ~cells.columns.duplicated()], log.files[0], "line")
     block.cells = cells = _devices(block, audit)
     if (cells["time"] == "").all():
         del cells["time"]
-    for name in cells.columns.intersection(rows.header.names):
+    for name in cells.columns.intersection(fields):
         shortened = cells[name].str.endswith("...")
         block.count(
             audit, "dropped", TelemetryReason.SHORTENED.format(name=name), shortened, "values"
         )
         cells[name] = cells[name].mask(shortened | cells[name].str.fullmatch(_BLANK))
-    columns = Columns(block, source, audit)
+    columns = log.columns(block, source, audit)
     identify(columns, FIELDS)
     if "gpu_util" not in source.columns and columns.factors.get("gpu_util") == PERCENT:
-        refuse_fractions(columns.cells["gpu_util"], file, "GPUTL", "gpu_util")
-    return columns
+        log.refuse_fractions(columns.cells["gpu_util"], "GPUTL", "gpu_util")
+    if len(cells):
+        yield log.samples(columns)
 
 
 @register(FORMATS, "dmon")
-class Dmon(Format):
-    is_gpu_log = True
+class Dmon(GpuLogFormat):
     hints = (
         "CHECK: without a time on each line, energy and idle time need these two.",
         "interval_s: 1",
@@ -174,5 +176,17 @@ class Dmon(Format):
             return
         log = GpuLog(member.name, source)
         for rows in _parse(member, audit):
-            if rows.lines and len((columns := _columns(rows, member.name, source, audit)).rejected):
-                yield log.samples(columns)
+            if rows.lines:
+                yield from _samples(rows.header.names, rows.lines, log, source, audit)
+
+    def plain(self, file: str, content: bytes, audit: Audit) -> PlainLog | None:
+        """One with the same fields throughout."""
+        rows, *others = _parse(Member.in_memory(file, content), audit)
+        lines = list(map(",".join, rows.lines.values()))
+        if others or any(line.count(",") != len(rows.header.names) + 2 for line in lines):
+            return None
+        return PlainLog(" ".join(rows.header.names), lines, list(rows.lines))
+
+    def read_joined(self, logs: JoinedLogs, source: Source, audit: Audit) -> Iterator[pd.DataFrame]:
+        lines = {number: row.split(",") for number, row in enumerate(logs.rows, 2)}
+        return _samples(logs.header.split(), lines, logs, source, audit)

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from headroom.io.audit import Audit
 from headroom.io.errors import InputError
 from headroom.readers.archive import Member
 from headroom.readers.columns import Columns
-from headroom.readers.formats import Format, register
+from headroom.readers.formats import register
 from headroom.readers.numbers import is_missing, is_text
-from headroom.readers.samples import METRICS, refuse_fractions
+from headroom.readers.samples import METRICS
 from headroom.readers.tabular import HEADER_WITHIN_LINES, Block, blocks, delimited, plain_name
 from headroom.readers.telemetry import FORMATS
-from headroom.readers.telemetry._gpu_logs import GpuLog, has_only_errors
+from headroom.readers.telemetry._alike_logs import GpuLogFormat, JoinedLogs, PlainLog
+from headroom.readers.telemetry._gpu_logs import UNIT, GpuLog, has_only_errors
 from headroom.schema.metrics import SHARES
+from headroom.schema.reasons.files import FileReason
 from headroom.schema.reasons.telemetry import TelemetryReason
 from headroom.settings.source import Source, TheirColumn
 
@@ -42,7 +45,7 @@ _MEASURED = [name for ours, (_, names) in list(FIELDS.items())[5:] for name in n
 _NAMED = re.compile("(?i)" + "|".join(rf"\b{n.replace('.', '[._]')}\b" for n in _MEASURED))
 _ANY_NAME = re.compile("(?i)" + "|".join(map(re.escape, _MEASURED)))
 _TIMED = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, ")
-_UNIT = r"(?i)(?<=\d) ?(%|[mk]?W|[KMG]i?B|[MG]Hz|[um]s)$"
+_PLAIN_TEXT = re.compile(rb'[^\0-\t\v-\x1f\x7f-\xff";|]*')
 _SPELLINGS = {unit.lower(): unit for unit in ("W", "kW", "MiB", "GiB", "MB", "GB", "MHz", "GHz")}
 
 
@@ -69,14 +72,14 @@ def _blocks(member: Member, source: Source, audit: Audit) -> Iterator[Block]:
     return blocks(member, audit, [names])
 
 
-def _columns(block: Block, source: Source, audit: Audit) -> Columns:
+def _columns(block: Block, log: GpuLog, source: Source, audit: Audit) -> Columns:
     """The block under our names, each with the unit of its cells, its header or its field."""
     cells, units = dict[str, pd.Series](), dict[str, str | None]()
     for spelt, column in block.cells.items():
         name, units[name] = _name_and_unit(spelt)
         if is_text(column) and name not in ("name", "gpu_name"):
             column = column.astype("str").str.strip()
-            found = column.drop_duplicates().str.extract(_UNIT)[0].dropna().unique()
+            found = column.drop_duplicates().str.extract(UNIT)[0].dropna().unique()
             if len(found) == 1:
                 # A log that is killed may end inside a number, and then the unit is not there.
                 cut = (column.index == column.index[-1]) & column.str.fullmatch(r"[\d.]+")
@@ -88,7 +91,7 @@ def _columns(block: Block, source: Source, audit: Audit) -> Columns:
                     "values",
                 )
                 column = column.mask(cut)
-                units[name], column = found[0], column.str.replace(_UNIT, "", regex=True)
+                units[name], column = found[0], column.str.replace(UNIT, "", regex=True)
         cells.setdefault(name, column)
     chosen = {ours: _name_and_unit(theirs)[0] for ours, theirs in source.their_names.items()}
     given = source.labels(block.file)
@@ -108,7 +111,7 @@ def _columns(block: Block, source: Source, audit: Audit) -> Columns:
         kept[ours], entry = cells[name], source.columns.get(ours)
         unit = entry.unit if isinstance(entry, TheirColumn) else None
         if unit is None and ours in SHARES:
-            refuse_fractions(cells[name], block.file, name, ours)
+            log.refuse_fractions(cells[name], name, ours)
             unit = "%"
         elif unit is None and FIELDS.get(ours, (None,))[0] and (written := units[name]):
             unit = _SPELLINGS.get(written.lower().replace(" ", ""), written)
@@ -122,22 +125,42 @@ def _columns(block: Block, source: Source, audit: Audit) -> Columns:
             else:
                 audit.add("dropped", TelemetryReason.NOT_A_READING, 1, block.file, "columns")
     block.cells = pd.DataFrame(kept)
-    return Columns(block, source.replace(columns=entries), audit)
+    return log.columns(block, source.replace(columns=entries), audit)
 
 
-def _is_one_gpu(columns: Columns) -> bool:
+def _is_even(steps: np.ndarray) -> bool:
+    if not len(known := steps[~np.isnan(steps)]):
+        return not len(steps)
+    low, high = np.quantile(known, [0.25, 0.9])
+    return bool(low >= max(0.09, high / 2))
+
+
+def _is_one_gpu(columns: Columns, log: GpuLog) -> bool:
     """The rows of several GPUs come in bursts, and those of one at even steps."""
     if "time" not in columns.cells:
         return False
     cells = columns.cells["time"].astype("str")
-    steps = pd.to_datetime(cells, errors="coerce", format="mixed").diff().dt.total_seconds()
-    return len(cells) == 1 or steps.quantile(0.25) >= max(0.09, steps.quantile(0.9) / 2)
+    times = pd.to_datetime(cells, errors="coerce", format="mixed", utc=True)
+    borders = np.flatnonzero(np.diff(log.file_numbers(cells.index))) + 1
+    by_file = np.split(times.diff().dt.total_seconds().to_numpy(), borders)
+    return all(_is_even(steps[1:]) for steps in by_file)
+
+
+def _samples(member: Member, log: GpuLog, source: Source, audit: Audit) -> Iterator[pd.DataFrame]:
+    for block in _blocks(member, source, audit):
+        columns = _columns(block, log, source, audit)
+        if "gpu" not in columns.cells and not _is_one_gpu(columns, log):
+            raise InputError(
+                member.name,
+                "does not say which GPU each row is of",
+                "Add `index` to the query; or, if it is a log of one GPU, `set: {gpu: 0}`",
+            )
+        columns.cells.setdefault("gpu", pd.Series("0", block.cells.index))
+        yield log.samples(columns)
 
 
 @register(FORMATS, "nvidia-smi")
-class NvidiaSmi(Format):
-    is_gpu_log = True
-
+class NvidiaSmi(GpuLogFormat):
     @classmethod
     def recognise(cls, member: Member, source: Source) -> int:
         """By its fields' names, or under another header by its way of writing rows."""
@@ -149,14 +172,22 @@ class NvidiaSmi(Format):
         if has_only_errors(member, _ANY_NAME.search):
             audit.add("dropped", TelemetryReason.ONLY_ERRORS, 1, member.name, "files")
             return
-        log = GpuLog(member.name, source)
-        for block in _blocks(member, source, audit):
-            columns = _columns(block, source, audit)
-            if "gpu" not in columns.cells and not _is_one_gpu(columns):
-                raise InputError(
-                    member.name,
-                    "does not say which GPU each row is of",
-                    "Add `index` to the query; or, if it is a log of one GPU, `set: {gpu: 0}`",
-                )
-            columns.cells.setdefault("gpu", pd.Series("0", block.cells.index))
-            yield log.samples(columns)
+        yield from _samples(member, GpuLog(member.name, source), source, audit)
+
+    def plain(self, file: str, content: bytes, audit: Audit) -> PlainLog | None:
+        """As the tool writes it, though it may have been killed before a row's last cell."""
+        if not _PLAIN_TEXT.fullmatch(content := content.replace(b"\r\n", b"\n")):
+            return None
+        *lines, rest = content.decode().split("\n")
+        if len(lines) < 2 or len({line.count(",") for line in lines}) > 1:
+            return None
+        if rest.count(",") >= lines[0].count(","):
+            return None
+        if rest.strip(" ,"):
+            audit.add("rejected", FileReason.RAGGED, 1, f"{file} line {len(lines) + 1}")
+        first = 0 if re.search(r"(^|,) *\d", lines[0]) else 1
+        return PlainLog(lines[0] if first else "", lines[first:], range(first + 1, len(lines) + 1))
+
+    def read_joined(self, logs: JoinedLogs, source: Source, audit: Audit) -> Iterator[pd.DataFrame]:
+        text = "\n".join([logs.header, *logs.rows, ""]).lstrip("\n")
+        return _samples(Member.in_memory(logs.files[0], text.encode()), logs, source, audit)
