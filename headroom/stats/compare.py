@@ -1,12 +1,10 @@
 """Paired comparisons, by row and by application, with Holm's correction and a verdict."""
 
-import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from headroom.schema.tables.comparisons import COMPARISONS
 from headroom.stats import hodges_lehmann
@@ -60,12 +58,11 @@ def _test(differences: pd.Series, unit: str, seed: int) -> dict[str, float]:
     }
 
 
-def _holm(p: pd.Series) -> np.ndarray:
-    gc.freeze()  # statsmodels collects garbage on each call, which costs more than all the tests.
-    try:
-        return multipletests(p, method="holm")[1]
-    finally:
-        gc.unfreeze()
+def holm(p: pd.Series) -> np.ndarray:
+    """The smallest of n is multiplied by n, the next by n - 1, and none may pass a later one."""
+    order, adjusted = np.argsort(p.to_numpy()), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p.to_numpy()[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
 def compare(pairings: Sequence[Pairing], seed: int = 0, tail: bool = True) -> pd.DataFrame:
@@ -84,8 +81,8 @@ def compare(pairings: Sequence[Pairing], seed: int = 0, tail: bool = True) -> pd
         for unit, statistic, values in _differences(pairing, tail)
     )
     families = tests.groupby(["task", "family", "unit", "statistic"])
-    tests["p_holm"] = families["p"].transform(_holm)
-    tests["min_attainable_p_holm"] = families["smallest_p"].transform(_holm)
+    tests["p_holm"] = families["p"].transform(holm)
+    tests["min_attainable_p_holm"] = families["smallest_p"].transform(holm)
     verdicts = np.select(
         [
             tests["min_attainable_p_holm"] >= ALPHA,

@@ -20,7 +20,8 @@ def _excess(weights: np.ndarray, partners: np.ndarray, own: int) -> np.ndarray:
     A row says how often each sorted value is in one sample. Each value's averages with the first
     `partners` values count, and the `own` first values count by themselves.
     """
-    running = np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0)))
+    running = np.zeros((len(weights), weights.shape[1] + 1), weights.dtype)
+    weights.cumsum(axis=1, out=running[:, 1:])
     size = running[:, -1]
     return (weights * running[:, partners]).sum(axis=1) + running[:, own] - size * (size + 1) // 2
 

@@ -31,18 +31,27 @@ def _exact_tails(doubled_ranks: tuple[int, ...]) -> np.ndarray:
     return patterns.cumsum() / 2.0 ** len(doubled_ranks)
 
 
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """From 1 up, with ties sharing their mean. To import scipy.stats for it takes half a second."""
+    order, ranks = np.argsort(values), np.empty(len(values))
+    ordered = values[order]
+    below, up_to = (ordered.searchsorted(ordered, side) for side in ("left", "right"))
+    ranks[order] = (below + 1 + up_to) / 2
+    return ranks
+
+
 def signed_rank(differences: np.ndarray) -> SignedRank:
     nonzero = differences[differences != 0]
     if not len(nonzero):
         return SignedRank(0, 0.0, 0.0, 1.0)
-    from scipy import special, stats  # That takes seconds, and pages need only ALPHA from here.
-
-    ranks = stats.rankdata(np.abs(nonzero))
+    ranks = mid_ranks(np.abs(nonzero))
     w_plus, w_minus = float(ranks[nonzero > 0].sum()), float(ranks[nonzero < 0].sum())
     if len(nonzero) <= EXACT_UP_TO:
         doubled = tuple(np.sort(2 * ranks).astype(int).tolist())
         tail = _exact_tails(doubled)[round(2 * min(w_plus, w_minus))]
     else:
+        from scipy import special  # Slow to import, and pages need only ALPHA from here.
+
         # The variance of W+ - W- is the sum of squared ranks, which is the tie correction.
         tail = special.ndtr(-abs(w_plus - w_minus) / np.sqrt((ranks**2).sum()))
     return SignedRank(len(nonzero), w_plus, w_minus, min(1.0, 2 * float(tail)))

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 from support import CASES, case
 
 from headroom.stats import hodges_lehmann
-from headroom.stats.compare import Pairing, compare
-from headroom.stats.wilcoxon import signed_rank
+from headroom.stats.compare import Pairing, compare, holm
+from headroom.stats.wilcoxon import mid_ranks, signed_rank
 
 tied = st.lists(st.integers(-4, 4), min_size=1, max_size=10).map(lambda x: np.array(x) / 10)
 
@@ -83,6 +84,17 @@ def test_the_verdict_comes_from_applications_however_strong_the_rows():
     assert median_tests(table, "row")["p"].item() < 1e-9
     assert median_tests(table)["p"].item() > 0.3
     assert set(table["verdict"]) == {"unclear"}
+
+
+@given(tied)
+def test_ranks_equal_scipys(values):
+    assert np.array_equal(mid_ranks(values), stats.rankdata(values))
+
+
+@pytest.mark.parametrize("count", [1, 2, 9])
+def test_holm_equals_that_of_statsmodels(count):
+    p = np.random.default_rng(count).choice([0.001, 0.004, 0.011, 0.3, 1.0], count)
+    assert np.array_equal(holm(pd.Series(p)), multipletests(p, method="holm")[1])
 
 
 def test_holm_runs_within_a_family_and_can_rule_out_a_verdict():
