@@ -1,12 +1,14 @@
 """What every figure shares: the style, the mark of synthetic data, and its files."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+from fontTools.subset import Options
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -98,18 +100,38 @@ def finished(draw: Draw, synthetic: bool) -> Drawing:
         if synthetic:
             drawing.figure.supxlabel(SYNTHETIC, color=VERMILION, weight="bold", size=9)
         if layout := drawing.figure.get_layout_engine():
-            layout.execute(drawing.figure)  # Saving lays it out again; one pass can clip a label.
+            layout.execute(drawing.figure)  # And again when written: one pass can clip a label.
     return replace(drawing, caption=marked(drawing.caption, synthetic))
+
+
+@contextmanager
+def _only_glyphs_embedded() -> Iterator[None]:
+    """A PDF places each glyph itself, so it needs none of a font's rules for placing them.
+
+    To cut those down to the glyphs in use takes a fifth of a figure's time. Matplotlib has no
+    setting for it, so this adds them to the tables that fontTools drops by default.
+    """
+    dropped = getattr(Options, "_drop_tables_default", [])
+    usual = list(dropped)
+    dropped += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        dropped[:] = usual
 
 
 def write_images(drawing: Drawing, png: PathLike, pdf: PathLike) -> None:
     """Files that are the same on every run."""
-    with matplotlib.style.context(["default", STYLE]):
+    figure = drawing.figure
+    with matplotlib.style.context(["default", STYLE, {"figure.constrained_layout.use": False}]):
+        figure.set_dpi(matplotlib.rcParams["savefig.dpi"])
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        figure.set_layout_engine(None)  # With any engine, each file would be drawn twice.
         with replacing(png) as partial:
-            drawing.figure.savefig(partial, metadata={"Software": None})
-        drawing.figure.set_layout_engine("none")  # The PDF keeps that layout, which saves a pass.
-        with replacing(pdf) as partial:
-            drawing.figure.savefig(partial, metadata={"CreationDate": None})
+            figure.savefig(partial, metadata={"Software": None})
+        with replacing(pdf) as partial, _only_glyphs_embedded():
+            figure.savefig(partial, metadata={"CreationDate": None})
 
 
 def save(draw: Draw, synthetic: bool, png: str, pdf: str, status: str, caption: str = "") -> None:
