@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.learn.counter_sets import counts_behind, profiled
-from headroom.learn.pipelines import forest
+from headroom.learn.pipelines import FilledForest
 from headroom.learn.task import Problem
 from headroom.schema.reasons.campaign import Cause
 from headroom.settings.task import LAST_RUNG
@@ -105,8 +105,8 @@ def _losses(problem: Problem, groups: Sequence[FeatureGroup]) -> tuple[pd.DataFr
     swapped = np.zeros(len(swaps))
     options = SMALL_FOREST if problem.groups.nunique() > MANY_APPLICATIONS else {}
     for train, test in problem.folds():
-        fitted = forest(seed, **options).fit(values[train], y[train])
-        impurities.append(fitted[-1].feature_importances_)
+        fitted = FilledForest(seed, **options).fit(values[train], y[train])
+        impurities.append(fitted.feature_importances_)
         unswapped += np.abs(fitted.predict(values[test]) - y[test]).sum()
         for _ in range(DRAWS):
             uniform, copies = rng.random(len(test)), np.tile(values[test], (len(swaps), 1, 1))

@@ -1,7 +1,8 @@
 """Refuses features of a row that were computed from that row's target."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -24,16 +25,19 @@ def _stem(column: str) -> str:
     return re.sub(r"_(mean|max|std)$", "", column)
 
 
-def _proportional(a: pd.Series, b: pd.Series) -> bool:
+def _proportional(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether two columns that really vary differ only by a factor, to within rounding."""
-    both = a.between(1e-300, 1e300) & b.between(1e-300, 1e300)
+    both = (np.minimum(a, b) >= 1e-300) & (np.maximum(a, b) <= 1e300)
     if both.sum() < 8:
         return False
     log_a, log_b = np.log(a[both]), np.log(b[both])
     return bool((log_a - log_b).std() < 1e-3 * log_a.std())
 
 
-def _cause(table: pd.DataFrame, target: str, feature: str) -> str | None:
+@np.errstate(all="ignore")
+def _cause(
+    column: Callable[[str], np.ndarray], numeric: Sequence[str], target: str, feature: str
+) -> str | None:
     if _stem(feature) == _stem(target):
         return "is the target, or another summary of it"
     if target in RUNTIMES and _FROM_RUNTIME.search(feature):
@@ -42,17 +46,17 @@ def _cause(table: pd.DataFrame, target: str, feature: str) -> str | None:
         return "is a rate or a ratio that is computed from the target"
     if _FROM_POWER.search(target) and _FROM_POWER.search(feature):
         return "is the same measurement as the target"
-    values, truth = table[feature], table[target]
+    values, truth = column(feature), column(target)
     if _proportional(truth, values) or _proportional(truth, 1 / values):
         return "is the target or its inverse in another unit"
     if target in RUNTIMES:
-        for other in table.select_dtypes("number").columns.difference([feature, target]):
+        for other in (name for name in numeric if name not in (feature, target)):
             is_rate = _FROM_RUNTIME.search(other)
-            if not is_rate and _proportional(truth, table[other] / values):
+            if not is_rate and _proportional(truth, column(other) / values):
                 return f"is {other} over the runtime"
             # Cycles are that too, and make the task circular instead.
             charged = other in _ALLOCATED and not _CYCLES.search(feature)
-            if charged and _proportional(truth, values / table[other]):
+            if charged and _proportional(truth, values / column(other)):
                 return f"is the runtime times {other}"
     return None
 
@@ -61,7 +65,9 @@ def usable(
     table: pd.DataFrame, target: str, features: Sequence[str], location: str, strict: bool
 ) -> list[str]:
     """The features that do not come from the target. With `strict`, any other is an error."""
-    causes = {feature: _cause(table, target, feature) for feature in features}
+    column = cache(lambda name: table[name].to_numpy(float, na_value=np.nan))
+    numeric = sorted(table.select_dtypes("number"))
+    causes = {feature: _cause(column, numeric, target, feature) for feature in features}
     for feature, cause in causes.items():
         if cause and strict:
             raise InputError(

@@ -56,7 +56,8 @@ class Rows:
         if self.features.shape[1] == 0:
             return np.ones((len(self), 1))
         values = self.features.to_numpy(dtype=float, na_value=np.nan)
-        values = values * [_PER_SECOND if _TIME.search(name) else 1 for name in self.features]
+        names = self.features.columns.tolist()
+        values = values * [_PER_SECOND if _TIME.search(name) else 1 for name in names]
         return np.where(np.isfinite(values), values, np.nan)
 
     @property

@@ -122,7 +122,7 @@ def test_shap_equals_the_enumerated_shapley_values(forest):
         )
 
     def worth(known):
-        return np.mean([expected(tree.tree_, known) for tree in forest.estimator.estimators_])
+        return np.mean([expected(tree, known) for tree in forest.estimator.trees])
 
     values = np.zeros(3)
     for order in permutations(range(3)):

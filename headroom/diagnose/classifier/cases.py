@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
 
 from headroom.diagnose.classifier.labelled import CONTEXT
 from headroom.schema.reasons.diagnosis import NoClassifier
@@ -52,6 +51,8 @@ class Cases:
         return [(np.delete(rows, test), test) for test in held_out_rows(self.groups)]
 
     def at_random(self, seed: int) -> list[Fold]:
+        from sklearn.model_selection import StratifiedKFold
+
         folds = min(RANDOM_FOLDS, np.bincount(self.labels).min())
         splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
         return list(splitter.split(self.labels, self.labels))

@@ -1,25 +1,34 @@
-"""The classifiers. Each learns its cleaning, imputation and scaling from its training rows."""
+"""The classifiers. Each learns its cleaning, imputation and scaling from its training rows.
 
-from collections.abc import Callable
+scikit-learn is imported on first use, since many data sets have nothing to classify.
+"""
+
 from typing import Any
 
 import numpy as np
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+
+from headroom.stats.trees import ForestClassifier
 
 # Filling in more than this would let a model learn which applications were measured.
 MAX_MISSING = 0.5
 FOREST = "random_forest"
-# Fixed before any was scored. Classes are not weighted, which would spoil the probabilities.
-MODELS: dict[str, Callable[[int], Any]] = {
-    "majority": lambda seed: DummyClassifier(strategy="prior"),
-    "logistic_regression": lambda seed: LogisticRegression(max_iter=1000),
-    FOREST: lambda seed: RandomForestClassifier(64, min_samples_leaf=2, random_state=seed),
-    "gradient_boosting": lambda seed: GradientBoostingClassifier(
-        n_estimators=40, max_depth=2, learning_rate=0.2, max_features="sqrt", random_state=seed
-    ),
-}
+MODELS = ("majority", "logistic_regression", FOREST, "gradient_boosting")
+
+
+def _estimator(model: str, seed: int) -> Any:
+    """Fixed before any was scored. To weight the classes would spoil the probabilities."""
+    from sklearn.dummy import DummyClassifier
+    from sklearn.ensemble import GradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    return {
+        "majority": DummyClassifier(strategy="prior"),
+        "logistic_regression": LogisticRegression(max_iter=1000),
+        FOREST: ForestClassifier(seed, 64, min_samples_leaf=2),
+        "gradient_boosting": GradientBoostingClassifier(
+            n_estimators=40, max_depth=2, learning_rate=0.2, max_features="sqrt", random_state=seed
+        ),
+    }[model]
 
 
 class Preparation:
@@ -53,12 +62,9 @@ class Classifier:
         self.prepare = Preparation(rows)
         self.training = self.prepare(rows)
         learnable = self.prepare.kept.any() and len(set(labels)) > 1
-        self.estimator = MODELS[model if learnable else "majority"](seed)
+        self.learnt = bool(learnable) and model != "majority"
+        self.estimator = _estimator(model if learnable else "majority", seed)
         self.estimator.fit(self.training, labels)
-
-    @property
-    def learnt(self) -> bool:
-        return not isinstance(self.estimator, DummyClassifier)
 
     def efficient(self, prepared: np.ndarray) -> np.ndarray:
         """The probability that each prepared row is efficient."""

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
 
 from headroom.diagnose.classifier.cases import Cases, Fold
 from headroom.diagnose.classifier.classifiers import FOREST, MODELS, Classifier
@@ -39,6 +38,8 @@ def calibration(labels: np.ndarray, probability: np.ndarray) -> pd.DataFrame:
 
 
 def scores(labels: np.ndarray, probability: np.ndarray) -> dict[str, float]:
+    from sklearn.metrics import balanced_accuracy_score
+
     predicted, bins = probability >= 0.5, calibration(labels, probability)
     cells = (predicted & labels, predicted & ~labels, ~predicted & labels, ~predicted & ~labels)
     gaps = (bins["mean_probability"] - bins["share_efficient"]).abs()

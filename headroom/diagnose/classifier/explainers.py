@@ -15,7 +15,21 @@ def by_shap(forest: Classifier, rows: np.ndarray) -> np.ndarray:
     """Exact Shapley values of the trees. They add up to the probability less its mean."""
     import shap
 
-    return shap.TreeExplainer(forest.estimator).shap_values(rows)[..., 1]
+    trees = forest.estimator.trees
+    described = [
+        {
+            "children_left": tree.children_left,
+            "children_right": tree.children_right,
+            "children_default": tree.children_left,
+            "features": tree.feature,
+            "thresholds": tree.threshold,
+            "values": tree.value[:, 0, 1:] / tree.value.sum(axis=2) * (1 / len(trees)),
+            "node_sample_weight": tree.weighted_n_node_samples,
+        }
+        for tree in trees
+    ]
+    model = {"trees": described, "input_dtype": np.float32, "tree_output": "probability"}
+    return shap.TreeExplainer(model).shap_values(rows)
 
 
 def by_lime(forest: Classifier, rows: np.ndarray, seed: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from headroom.diagnose.classifier.cases import Cases
 from headroom.diagnose.classifier.classifiers import FOREST, Classifier
@@ -42,6 +41,8 @@ def deletion_curves(
 
 def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Row by row, over the features that both have. A row of ties agrees with nothing."""
+    from scipy.stats import rankdata
+
     shared = np.isfinite(first + second)
     ranks = [
         rankdata(np.where(shared, x, np.nan), axis=1, nan_policy="omit") for x in (first, second)

@@ -17,7 +17,8 @@ def _on_sorted_rows(fit: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(fit)
     def sorted_fit(self: "Model", rows: Rows, y: np.ndarray) -> Any:
         order = rows.order(y)
-        return fit(self, rows.take(order), y[order])
+        in_order = np.array_equal(order, np.arange(len(y)))  # As in the folds of a search.
+        return fit(self, rows if in_order else rows.take(order), y[order])
 
     return sorted_fit
 
@@ -69,7 +70,7 @@ class Model(ABC):
 
 
 class Estimator(Model):
-    """A model that is one scikit-learn estimator."""
+    """A model that is one estimator with scikit-learn's `fit` and `predict`."""
 
     @abstractmethod
     def build(self, row_count: int) -> Any:

@@ -46,7 +46,7 @@ class Side:
         cls, context: pd.DataFrame, prefix: str, cores: np.ndarray, machines: Mapping[str, Machine]
     ) -> "Side":
         names = context[f"{prefix}machine"].to_numpy(dtype=str)
-        listed = [machines.get(name, Machine()).clock_mhz for name in names]
+        listed = [machines[name].clock_mhz if name in machines else None for name in names]
         return cls(
             machine=names,
             cores=cores,

@@ -8,6 +8,8 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist, squareform
 
+from headroom.stats.trees import Forest
+
 TREES = 40
 LENGTH = 0.5  # the mean difference of ranks over which the likeness of two rows falls by e
 VARIANCE = 0.1  # of a row's own noise, against that of the process
@@ -41,16 +43,13 @@ class MedianForest:
         self.seed = seed
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
-        from sklearn.ensemble import ExtraTreesRegressor
-
         order = np.argsort(y, kind="stable")
         x, self.y = x[order], y[order]
         # Compressed, so that outliers do not draw the splits. Sums of these steps are exact, so
         # ties between splits fall alike on every processor.
         steps = np.round(np.arcsinh(self.y / (2 * NOISE)) * 1024)
-        self.trees = ExtraTreesRegressor(
-            TREES, min_samples_leaf=2, max_features=0.25, random_state=self.seed
-        ).fit(x, steps)
+        self.trees = Forest(self.seed, TREES, max_features=0.25, min_samples_leaf=2, extra=True)
+        self.trees.fit(x, steps)
         leaves = self._leaves(x)
         self.weights = (leaves / np.maximum(leaves.sum(axis=0), 1)).T.tocsr()
         return self
@@ -62,9 +61,8 @@ class MedianForest:
 
     def _leaves(self, x: np.ndarray) -> csr_array:
         """A row for each of `x`, with a 1 in its leaf of each tree."""
-        x, width = np.ascontiguousarray(x, np.float32), 2 * len(self.y)
-        nodes = np.column_stack([tree.tree_.apply(x) for tree in self.trees.estimators_])
-        columns = (nodes + width * np.arange(TREES)).ravel()
+        width = 2 * len(self.y)
+        columns = (self.trees.apply(x) + width * np.arange(TREES)).ravel()
         starts = TREES * np.arange(len(x) + 1)
         return csr_array((np.ones(len(columns)), columns, starts), (len(x), width * TREES))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from headroom.io.errors import InputError
 from headroom.learn.models._base import Model
+from headroom.learn.pipelines import Scaler
 from headroom.learn.task import Rows, Setup
 
 
@@ -31,9 +32,7 @@ class TabKit(Model):
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         from sklearn.model_selection import GroupShuffleSplit
 
-        from headroom.learn.pipelines import scaler
-
-        self.scaler = scaler()
+        self.scaler = Scaler()
         x = self.scaler.fit_transform(rows.matrix)
         validation = None  # with one application, pytabkit holds out rows instead
         if len(set(rows.groups)) > 1:

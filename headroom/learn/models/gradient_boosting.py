@@ -1,14 +1,12 @@
 """Boosted trees for the median, which is what the error factor rewards."""
 
 from headroom.learn.models._base import Estimator
+from headroom.learn.pipelines import MedianFill, Pipeline
 
 
 class GradientBoosting(Estimator, name="gradient_boosting"):
     def build(self, row_count: int) -> object:
         from sklearn.ensemble import HistGradientBoostingRegressor
-        from sklearn.pipeline import make_pipeline
-
-        from headroom.learn.pipelines import MedianFill
 
         trees = HistGradientBoostingRegressor(
             loss="quantile",
@@ -20,4 +18,4 @@ class GradientBoosting(Estimator, name="gradient_boosting"):
             early_stopping=False,  # it would validate on rows of the training applications
             random_state=self.setup.seed,
         )
-        return make_pipeline(MedianFill(), trees)
+        return Pipeline(MedianFill(), trees)

@@ -10,7 +10,9 @@ from headroom.learn.models._base import Model
 from headroom.learn.models._moves import column
 from headroom.learn.models.roofline import Roofline
 from headroom.learn.parallelism import amounts, parallel_axes
+from headroom.learn.pipelines import MedianFill
 from headroom.learn.task import Rows, Setup
+from headroom.stats.trees import Forest
 
 HUBER = 1.345  # robust deviations; Huber's constant for 95% efficiency under normal errors
 # Splits often tie, and the last bits of the roofline's fit would then decide between them. So what
@@ -32,9 +34,6 @@ class Hybrid(Model, name="hybrid"):
 
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         from scipy.stats import median_abs_deviation
-        from sklearn.ensemble import ExtraTreesRegressor
-
-        from headroom.learn.pipelines import MedianFill
 
         self.roofline = Roofline(self.setup).fit(rows, y)
         residual = y - self.roofline.predict(rows)
@@ -45,8 +44,8 @@ class Hybrid(Model, name="hybrid"):
                 residual -= pd.Series(residual).groupby(rows.groups).transform("median").to_numpy()
             residual = _rounded(np.clip(residual, -limit, limit))
         self.imputer = MedianFill()
-        self.trees = ExtraTreesRegressor(
-            60, min_samples_leaf=5, max_features=1 / 3, random_state=self.setup.seed
+        self.trees = Forest(
+            self.setup.seed, 60, max_features=1 / 3, min_samples_leaf=5, extra=True
         ).fit(self.imputer.fit_transform(self._inputs(rows)), residual)
         return self
 

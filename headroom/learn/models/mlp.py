@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from headroom.learn.models._base import Model
+from headroom.learn.pipelines import Scaler
 from headroom.learn.task import Rows
 
 STEPS = 400  # of Adam: a fixed budget, so that a large fleet costs little more than a campaign
@@ -23,9 +24,7 @@ class Mlp(Model, name="mlp"):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
-        from headroom.learn.pipelines import scaler
-
-        self.scaler = scaler(self.robust_scaling)
+        self.scaler = Scaler(self.robust_scaling)
         x = self.scaler.fit_transform(rows.matrix)
         self.centre, self.spread = y.mean(), y.std()
         scaled = (y - self.centre) / (self.spread or 1.0)

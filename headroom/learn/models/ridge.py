@@ -2,6 +2,7 @@
 
 from headroom.learn.models._base import Estimator, Model
 from headroom.learn.models._search import Search
+from headroom.learn.pipelines import Pipeline, RidgeRegression, Scaler
 from headroom.learn.task import Rows, Setup
 
 PENALTIES = (1.0, 0.1, 0.01, 0.001)  # per row, so that they mean the same at any size of table
@@ -12,11 +13,7 @@ class FixedRidge(Estimator):
         self.setup, self.penalty = setup, penalty
 
     def build(self, row_count: int) -> object:
-        from sklearn import linear_model, pipeline
-
-        from headroom.learn.pipelines import scaler
-
-        return pipeline.make_pipeline(scaler(), linear_model.Ridge(self.penalty * row_count))
+        return Pipeline(Scaler(), RidgeRegression(self.penalty * row_count))
 
 
 class Ridge(Search, name="ridge"):
