@@ -14,6 +14,8 @@ NODES, GPUS_PER_NODE, USERS = 8, 4, 40
 JOBS_PER_NODE = 12
 DAY_S, INTERVAL_S, MEMORY_MIB = 86_400, 60, 40_960
 START_S = int(np.datetime64("2025-01-01", "s").astype(int))
+# Without every pipe no job is known to be far from its roof, and the classifier has nothing to fit.
+FP16 = "PROF_PIPE_FP16_ACTIVE"
 HEADER = (
     "JobID|Cluster|User|Account|Partition|QOS|State|Submit|Start|End|Elapsed|Timelimit|NTasks|"
     "NodeList|AllocTRES|TotalCPU|MaxRSS|JobName"
@@ -98,13 +100,13 @@ def _fields(job: Job, gpu: int, day: int, count: int) -> dict[str, np.ndarray]:
         "PROF_SM_OCCUPANCY": part(occupancy),
         "PROF_DRAM_ACTIVE": part(own[2]),
         "PROF_PIPE_TENSOR_ACTIVE": part(memory),
-        "PROF_PIPE_FP16_ACTIVE": part(0.1 * memory),
+        FP16: part(0.1 * memory),
         "PROF_PIPE_FP32_ACTIVE": part(occupancy * own[1]),
         "PROF_PIPE_FP64_ACTIVE": part(0.2 * own[2]),
     }
 
 
-def _series(job: Job, day: int, interval_s: int) -> list[dict[str, object]]:
+def _series(job: Job, day: int, interval_s: int, all_pipes: bool) -> list[dict[str, object]]:
     """What dcgm-exporter reported of a job's GPUs on a day."""
     times = np.arange(START_S + day * DAY_S, START_S + (day + 1) * DAY_S, interval_s)
     times = times[(job.start <= times) & (times < job.end)]
@@ -113,12 +115,16 @@ def _series(job: Job, day: int, interval_s: int) -> list[dict[str, object]]:
         labels = {"Hostname": node, "gpu": str(gpu), "UUID": f"GPU-{node}-{gpu}"}
         labels |= {"modelName": "NVIDIA A100-SXM4-40GB", "hpc_job": str(job.number)}
         for field, values in _fields(job, gpu, day, len(times)).items():
+            if field == FP16 and not all_pipes:
+                continue
             pairs = list(zip(times.tolist(), map(str, values.tolist()), strict=True))
             series.append({"metric": {"__name__": f"DCGM_FI_{field}"} | labels, "values": pairs})
     return series
 
 
-def write_day(folder: Path, day: int, interval_s: int = INTERVAL_S) -> None:
+def write_day(
+    folder: Path, day: int, interval_s: int = INTERVAL_S, all_pipes: bool = False
+) -> None:
     """The records of the jobs that ended on a day, and that day's samples."""
     midnight = START_S + day * DAY_S
     jobs = [*(_jobs(day - 1) if day else ()), *_jobs(day)]
@@ -126,13 +132,15 @@ def write_day(folder: Path, day: int, interval_s: int = INTERVAL_S) -> None:
     exports.mkdir(parents=True, exist_ok=True)
     ended = "".join(_records(job) for job in jobs if midnight <= job.end < midnight + DAY_S)
     (exports / f"sacct-{date}.txt").write_text(f"{HEADER}\n{ended}", encoding="utf-8")
-    result = [series for job in jobs for series in _series(job, day, interval_s)]
+    result = [series for job in jobs for series in _series(job, day, interval_s, all_pipes)]
     reply = {"status": "success", "data": {"resultType": "matrix", "result": result}}
     text = json.dumps(reply, separators=(",", ":"))
     (exports / f"prometheus-{date}.json").write_text(text, encoding="utf-8")
 
 
-def write_site(folder: Path, days: int, interval_s: int = INTERVAL_S) -> None:
+def write_site(
+    folder: Path, days: int, interval_s: int = INTERVAL_S, all_pipes: bool = False
+) -> None:
     for day in range(days):
-        write_day(folder, day, interval_s)
+        write_day(folder, day, interval_s, all_pipes)
     (folder / "headroom.yaml").write_text(json.dumps({"datasets": [CONFIG]}), encoding="utf-8")
