@@ -27,37 +27,54 @@ from headroom.schema.metrics import UNDATED_BEFORE_MS, UNNAMED_NODE
 SECOND, MINUTE = 1000, 60_000
 # Time zones differ by half hours. A series' ends are near its job's, though not on them.
 ZONE_STEP, WIDEST_ZONES, NEAR = 30 * MINUTE, 26 * 60 * MINUTE, 3 * MINUTE
+# A start, an end and an owner.
+_Claim = tuple[int, int, int]
 
 
-def _disjoint(claims: Iterable[Window]) -> Iterator[Window]:
+def _disjoint(key: str, claims: Iterable[_Claim]) -> Iterator[Window]:
     """Windows that do not overlap: where claims do, the samples are shared."""
-    events: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
-    for claim in claims:
-        if claim.start < claim.end:
-            events[claim.key] += [(claim.start, 1, claim.owner), (claim.end, -1, claim.owner)]
-    for key, changes in events.items():
-        active: Counter[int] = Counter()
-        since = 0
-        for time, change, owner in sorted(changes):
-            if active and time > since:
-                yield Window(key, since, time, next(iter(active)) if len(active) == 1 else SHARED)
-            active[owner] += change
-            active, since = +active, time
+    events = []
+    for start, end, owner in claims:
+        if start < end:
+            events += [(start, True, owner), (end, False, owner)]
+    active, since = list[int](), 0
+    for time, begins, owner in sorted(events):
+        if active and time > since:
+            is_alone = active.count(active[0]) == len(active)
+            yield Window(key, since, time, active[0] if is_alone else SHARED)
+        if begins:
+            active.append(owner)
+        else:
+            active.remove(owner)
+        since = time
 
 
 def _spans(jobs: pd.DataFrame) -> pd.DataFrame:
-    nodes = jobs["node_list"].fillna("").map(lambda text: text.split(",") if text else [])
-    return jobs.assign(first=epoch_ms(jobs["start"]), last=epoch_ms(jobs["until"]), hosts=nodes)
+    return jobs.assign(first=epoch_ms(jobs["start"]), last=epoch_ms(jobs["until"]))
+
+
+def _hosts(jobs: pd.DataFrame) -> dict[int, list[str]]:
+    texts = zip(jobs.index.tolist(), jobs["node_list"].fillna("").tolist(), strict=True)
+    return {row: text.split(",") if text else [] for row, text in texts}
 
 
 def _by_id(jobs: pd.DataFrame) -> dict[str, list[int]]:
     """The attempts that a label may mean. A raw id comes first: an array's last task has its id."""
-    ran = jobs[jobs["start"].notna() | (jobs["elapsed_s"] != 0)]
-    return {
-        str(label): list(rows)
-        for column in ("job_id", "raw_id")
-        for label, rows in ran.groupby(column).groups.items()
-    }
+    ran = (jobs["start"].notna() | (jobs["elapsed_s"] != 0)).to_numpy()
+    attempts: dict[str, list[int]] = {}
+    for column in ("job_id", "raw_id"):
+        ids, rows = jobs[column][ran].dropna(), defaultdict(list)
+        for row, label in zip(ids.index.tolist(), ids.tolist(), strict=True):
+            rows[str(label)].append(row)
+        attempts |= rows
+    return attempts
+
+
+def _in_two_clusters(jobs: pd.DataFrame, hosts: Mapping[int, list[str]]) -> set[str]:
+    """The nodes that the records of more than one cluster name."""
+    named = jobs.groupby("cluster").groups.values() if jobs["cluster"].nunique() > 1 else ()
+    counts = Counter(node for rows in named for node in {n for row in rows for n in hosts[row]})
+    return {node for node, count in counts.items() if count > 1}
 
 
 def location_windows(
@@ -65,26 +82,36 @@ def location_windows(
 ) -> Iterator[tuple[str, Window]]:
     """The windows of the device map and of whole nodes, each with its node."""
     spans = _spans(jobs).dropna(subset=["first", "last"])
-    claims = defaultdict(list)
-    for job in spans[spans["gpus"] != 0].itertuples():
-        seen = [gpus_seen[node] for node in job.hosts if node in gpus_seen]
+    hosts, edges = (
+        _hosts(spans),
+        (spans[edge].astype("int64").tolist() for edge in ("first", "last")),
+    )
+    own = dict(zip(hosts, zip(*edges, hosts, strict=True), strict=True))
+    whole: dict[str, list[_Claim]] = defaultdict(list)
+    held = zip(hosts, spans["gpus"].tolist(), spans["gpu_sharing"].notna().tolist(), strict=True)
+    for row, gpus, is_sharing in held:
+        seen = [gpus_seen[node] for node in hosts[row] if node in gpus_seen]
+        if gpus == 0 or not seen:
+            continue
         # A node without telemetry is taken to be like the job's others.
-        there = sum(seen) + max(seen, default=0) * (len(job.hosts) - len(seen))
-        owner = SHARED if job.gpus < there or pd.notna(job.gpu_sharing) else job.Index
-        for node in job.hosts:
-            claims[node].append(Window(node_key(node), int(job.first), int(job.last), owner))
-    attempts = _by_id(spans)
-    for label, node, gpu in devices[["job_id", "node", "gpu"]].itertuples(index=False):
+        there = sum(seen) + max(seen) * (len(hosts[row]) - len(seen))
+        claim = (*own[row][:2], SHARED) if gpus < there or is_sharing else own[row]
+        for node in hosts[row]:
+            whole[node].append(claim)
+    mapped: dict[str, dict[str, list[_Claim]]] = defaultdict(lambda: defaultdict(list))
+    attempts = _by_id(spans) if len(devices) else {}
+    for label, node, gpu in devices[["job_id", "node", "gpu"]].to_numpy().tolist():
         for row in attempts.get(label, []):
-            first, last, hosts = (spans.at[row, name] for name in ("first", "last", "hosts"))
-            if node in hosts or not hosts:
-                claims[node].append(Window(device_key(node, gpu), int(first), int(last), row))
-    clusters = spans[["hosts", "cluster"]].explode("hosts").groupby("hosts")["cluster"].nunique()
-    for node in sorted(claims.keys() & gpus_seen.keys()):
-        if clusters.get(node, 0) > 1:
-            claims[node] = [Window(node_key(node), 0, FOREVER, TWO_CLUSTERS)]
-        for window in _disjoint(claims[node]):
-            yield node, window
+            if node in hosts[row] or not hosts[row]:
+                mapped[node][device_key(node, gpu)].append(own[row])
+    doubtful = _in_two_clusters(spans, hosts)
+    for node in sorted((whole.keys() | mapped.keys()) & gpus_seen.keys()):
+        claims = {node_key(node): whole[node], **mapped[node]}
+        if node in doubtful:
+            claims = {node_key(node): [(0, FOREVER, TWO_CLUSTERS)]}
+        for key, some in claims.items():
+            for window in _disjoint(key, some):
+                yield node, window
 
 
 class _Run(NamedTuple):
@@ -121,19 +148,22 @@ def _zone_shift(runs: list[_Run], first: int, last: int) -> int | None:
 
 
 def _shifted(run: _Run, shift: int) -> _Run:
-    if not run.first:
+    if not (shift and run.first):
         return run
     return run._replace(first=run.first + shift, end=min(run.end + shift, FOREVER))
 
 
-def _windows(key: str, runs: list[_Run]) -> Iterator[Window]:
-    borders = [max(run.first, UNDATED_BEFORE_MS) for run in runs]
-    yield Window(key, 0, UNDATED_BEFORE_MS, runs[0].row if len(runs) == 1 else UNDATED)
-    yield Window(key, UNDATED_BEFORE_MS, borders[0], STALE)
+def _windows(key: str, runs: list[_Run], first: int, last: int) -> list[Window]:
+    """Those that reach into the time from `first` to `last`."""
+    since, reason = UNDATED_BEFORE_MS, STALE
+    claims = [(0, since, runs[0].row if len(runs) == 1 else UNDATED)]
+    borders = [max(run.first, since) for run in runs]
     for run, start, following in zip(runs, borders, [*borders[1:], FOREVER], strict=True):
         end = min(max(start, run.end), following)
-        yield Window(key, start, end, run.row)
-        yield Window(key, end, following, run.afterwards)
+        claims += [(since, start, reason), (start, end, run.row)]
+        since, reason = end, run.afterwards
+    claims.append((since, FOREVER, reason))
+    return [Window(key, a, b, owner) for a, b, owner in claims if a < b and a <= last and first < b]
 
 
 def _contested(runs: list[_Run], clusters: Mapping[int, str]) -> list[_Run]:
@@ -153,24 +183,27 @@ def label_windows(
     jobs: pd.DataFrame, labels: Mapping[str, tuple[int, int]], nodes_seen: Container[str]
 ) -> dict[str, list[Window]]:
     """The windows of each label, given the time of its first and last sample."""
-    spans, attempts = _spans(jobs), _by_id(jobs)
-    runs = {run.row: run for run in map(_Run._make, _runs(spans).to_numpy().tolist())}
-    hosts, clusters = spans["hosts"].to_dict(), spans["cluster"].dropna().to_dict()
-    found: dict[str, list[Window]] = {}
-    own = {label: sorted(runs[row] for row in attempts.get(label, [])) for label in labels}
+    if not labels:
+        return {}
+    attempts, hosts = _by_id(jobs), _hosts(jobs)
+    runs = dict(zip(hosts, map(_Run._make, _runs(_spans(jobs)).to_numpy().tolist()), strict=True))
+    clusters = jobs["cluster"].dropna().to_dict() if jobs["cluster"].nunique() > 1 else {}
+    own = {label: sorted([runs[row] for row in attempts.get(label, ())]) for label in labels}
     shifts = {label: _zone_shift(own[label], *span) for label, span in labels.items()}
     # A job that is only partly sampled shows no shift, and takes the one that most others show.
     shown = Counter(shift for shift in shifts.values() if shift is not None)
     usual = next((shift for shift, count in shown.items() if 2 * count > shown.total()), 0)
+    unnamed = {UNNAMED_NODE} if UNNAMED_NODE in nodes_seen else set()
+    found: dict[str, list[Window]] = {}
     for label, shown_shift in shifts.items():
-        shift, keyed = usual if shown_shift is None else shown_shift, defaultdict(list)
-        for run in (_shifted(run, shift) for run in own[label]):
+        shift, on_node = usual if shown_shift is None else shown_shift, defaultdict(list)
+        for run in own[label]:
             # An exporter may know a node by another name, and then only the label can tell.
             nodes = {node for node in hosts[run.row] if node in nodes_seen} or {""}
-            for node in nodes | ({UNNAMED_NODE} if UNNAMED_NODE in nodes_seen else set()):
-                keyed[label_key(label, node)].append(run)
-        if len(own[label]) > 1:
-            keyed.update({key: _contested(some, clusters) for key, some in keyed.items()})
-        windows = (window for key, some in keyed.items() for window in _windows(key, some))
-        found[label] = [window for window in windows if window.start < window.end]
+            for node in nodes | unnamed:
+                on_node[node].append(_shifted(run, shift))
+        windows = found[label] = []
+        for node, some in on_node.items():
+            told_apart = _contested(some, clusters) if clusters and len(some) > 1 else some
+            windows += _windows(label_key(label, node), told_apart, *labels[label])
     return found

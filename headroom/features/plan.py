@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
@@ -66,6 +67,14 @@ def _label_spans(parts: Mapping[str, list[Contents]]) -> dict[str, tuple[int, in
     return spans
 
 
+def _cut(window: Window, since: int, until: int, scope: Scope) -> Window:
+    key, start, end, owner = window
+    if since <= start and end <= until and not scope.cluster:  # Most are.
+        return window
+    owner = WHICH_CLUSTER if owner in scope.unsure else owner
+    return Window(in_cluster(key, scope.cluster), max(start, since), min(end, until), owner)
+
+
 def _pieces(scope: Scope, devices: pd.DataFrame, zone: str) -> Iterator[tuple[str, Window]]:
     """Every window that could hold a sample, cut at the borders of the days."""
     jobs, parts, days = scope.jobs, scope.contents, sorted(scope.contents)
@@ -77,19 +86,12 @@ def _pieces(scope: Scope, devices: pd.DataFrame, zone: str) -> Iterator[tuple[st
         for node, names in on_day.items():
             seen[node] = max(seen[node], len(names))
 
-    def cut(window: Window, i: int) -> Window:
-        key, start, end, owner = window
-        owner = WHICH_CLUSTER if owner in scope.unsure else owner
-        return Window(
-            in_cluster(key, scope.cluster), max(start, starts[i]), min(end, ends[i]), owner
-        )
-
     for node, window in location_windows(jobs, devices, dict(seen)):
         for i in range(bisect_right(ends, window.start), bisect_left(starts, window.end)):
             if node in gpus[days[i]]:
-                yield days[i], cut(window, i)
+                yield days[i], _cut(window, starts[i], ends[i], scope)
     windows = label_windows(jobs, _label_spans(parts), seen)
-    for i, day in enumerate(days):
+    for day, start, end in zip(days, starts, ends, strict=True):
         found = {
             window
             for part in parts[day]
@@ -97,21 +99,23 @@ def _pieces(scope: Scope, devices: pd.DataFrame, zone: str) -> Iterator[tuple[st
             for window in windows[label]
             if window.start <= last and first < window.end
         }
-        yield from ((day, cut(window, i)) for window in found)
+        yield from ((day, _cut(window, start, end, scope)) for window in found)
 
 
-def _attempts(jobs: pd.DataFrame) -> list[Attempt]:
+def _attempts(jobs: pd.DataFrame) -> dict[int, Attempt]:
     table = jobs[["attempt", "job_id", "cluster", "gpus", "elapsed_s"]].assign(
         start=epoch_ms(jobs["start"]), until=epoch_ms(jobs["until"])
     )
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    names, rows = list(table), table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    attempts = [cast(Attempt, dict(zip(names, row, strict=True))) for row in rows]
+    return dict(zip(jobs.index.tolist(), attempts, strict=True))
 
 
-def _key(plan: Plan) -> str:
+def _key(plan: Plan, method: str) -> str:
     """Where a part came from changes no number, so repacking an archive leaves the keys alone."""
     parts = [[p["day"], p["digest"], p["interval_s"], p["source"]] for p in plan["parts"]]
     content = json.dumps(
-        [plan["attempts"], plan["windows"], parts, plan["clusters"], plan["implied"]]
+        [plan["attempts"], plan["windows"], parts, plan["clusters"], plan["implied"], method]
     )
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
@@ -146,63 +150,77 @@ def _unnamed(found: Sequence[Scope]) -> dict[str, int]:
     return codes
 
 
+def _labels_by_node(windows: Iterable[Window]) -> dict[str, list[Window]]:
+    labels = defaultdict(list)
+    for window in windows:
+        if is_label(window.key):
+            labels[node_of(window.key)].append(window)
+    return labels
+
+
 def _neighbours(
-    pieces: Iterable[tuple[str, Window]], labels: Mapping[tuple[str, str], list[Window]]
+    pieces: Iterable[tuple[str, Window]], labels: Mapping[str, dict[str, list[Window]]]
 ) -> set[Window]:
     """The labels on a job's nodes while it ran: they may be stale, or share its cards."""
+    spans = {(day, node_of(w.key), w.start, w.end) for day, w in pieces if labels[day]}
     return {
         other
-        for day, node, start, end in {(d, node_of(w.key), w.start, w.end) for d, w in pieces}
-        for other in (labels.get((day, node), ()) if node else ())
+        for day, node, start, end in spans
+        for other in (labels[day].get(node, ()) if node else ())
         if other.start < end and start < other.end
     }
 
 
 def plan_days(
-    jobs: pd.DataFrame, devices: pd.DataFrame, parts: Mapping[str, list[Part]], zone: str
+    jobs: pd.DataFrame,
+    devices: pd.DataFrame,
+    parts: Mapping[str, list[Part]],
+    zone: str,
+    method: str = "",
 ) -> dict[str, Plan]:
-    """The work of each day, under `<day>-<key>`. `jobs` is in the order of ingestion."""
-    selected = jobs["selected"].to_dict()
+    """The work of each day, under `<day>-<key>`. `jobs` is in the order of ingestion.
+
+    `method` stands for the code and the settings that will compute the days.
+    """
+    unselected = set(jobs.index[~jobs["selected"].astype(bool)].tolist())
     on_day: dict[str, list[Window]] = defaultdict(list)
     of_job: dict[int, list[tuple[str, Window]]] = defaultdict(list)
-    labels: dict[tuple[str, str], list[Window]] = defaultdict(list)
     found = scopes(jobs, parts)
     pieces = (_pieces(scope, devices, zone) for scope in found if len(scope.jobs))
-    for day, window in chain.from_iterable(pieces):
-        if window.owner >= 0 and not selected[window.owner]:
+    for piece in chain.from_iterable(pieces):
+        day, window = piece
+        if window.owner in unselected:
             window = window._replace(owner=UNSELECTED)
+        elif window.owner >= 0:
+            of_job[window.owner].append(piece)
         on_day[day].append(window)
-        if is_label(window.key):
-            labels[day, node_of(window.key)].append(window)
-        if window.owner >= 0:
-            of_job[window.owner].append((day, window))
     days, ending = sorted(parts), defaultdict(list)
     for row in sorted(of_job):
         ending[_day_of({day for day, _ in of_job[row]}, days)].append(row)
 
-    plans, clusters = {}, _unnamed(found)
+    plans, clusters, attempts = {}, _unnamed(found), _attempts(jobs)
     sources = {part["source"] for some in parts.values() for part in some}
     implied = bool(jobs["path"].isin(sources).all())
+    labels = {day: _labels_by_node(on_day[day]) for day in days}
     for day in days:
         own = {row: position for position, row in enumerate(ending[day])}
-        windows = [w._replace(owner=own[row]) for row in own for _, w in of_job[row]]
-        earlier = (piece for row in own for piece in of_job[row] if piece[0] != day)
+        earlier = [piece for row in own for piece in of_job[row] if piece[0] != day]
+        neighbours = (w for w in _neighbours(earlier, labels) if w.owner not in own)
         # The audit of this day's samples needs to know only that other jobs have theirs.
-        windows += [
-            w._replace(owner=ANOTHER_JOB) if w.owner >= 0 else w
-            for w in chain(on_day[day], _neighbours(earlier, labels) if labels else ())
-            if w.owner not in own
+        windows = [
+            (key, start, end, owner if owner < 0 else own.get(owner, ANOTHER_JOB))
+            for key, start, end, owner in chain(on_day[day], (w for _, w in earlier), neighbours)
         ]
-        spanned = sorted({day, *(other for row in own for other, _ in of_job[row])})
+        spanned = sorted({day, *(other for other, _ in earlier)})
         plan = Plan(
             day=day,
-            attempts=_attempts(jobs.loc[list(own)]),
+            attempts=[attempts[row] for row in own],
             windows=sorted(windows),
             parts=[_for_plan(part) for other in spanned for part in parts[other]],
             clusters=clusters,
             implied=implied,
         )
-        plans[f"{day}-{_key(plan)}"] = plan
+        plans[f"{day}-{_key(plan, method)}"] = plan
     return plans
 
 
