@@ -7,9 +7,12 @@ import chardet
 
 # With more candidates, a short file with one accented name would be taken for another alphabet.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
+_PRINTABLE = bytes([*b"\t\n\r", *range(32, 127)])
 
 
 def _encoding(data: bytes) -> str:
+    if data and not data.translate(None, _PRINTABLE):  # chardet would say so too, but slowly.
+        return "ascii"
     found = chardet.detect(
         data, include_encodings=ENCODINGS, max_bytes=len(data) or 1, compat_names=False
     )

@@ -1,5 +1,8 @@
 """Days in a time zone, as epoch milliseconds."""
 
+from datetime import date, timedelta
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -17,11 +20,14 @@ def midnights(dates: pd.DatetimeIndex, zone: str) -> np.ndarray:
     return zoned.as_unit("ms").asi8
 
 
+@lru_cache  # Each small log of a day asks for the same.
+def _borders(first: date, last: date, zone: str) -> tuple[list[str], np.ndarray]:
+    dates = pd.date_range(first, last + timedelta(days=1))
+    return list(dates[:-1].strftime("%Y-%m-%d")), midnights(dates, zone)
+
+
 def day_borders(first_ms: float, last_ms: float, zone: str) -> tuple[list[str], np.ndarray]:
     """The dates from one moment's to another's, and their starts followed by the last one's end."""
-    first, last = (
-        pd.Timestamp(int(ms), unit="ms", tz=zone).tz_localize(None).normalize()
-        for ms in (first_ms, last_ms)
-    )
-    dates = pd.date_range(first, last + pd.Timedelta(days=1))
-    return list(dates[:-1].strftime("%Y-%m-%d")), midnights(dates, zone)
+    first, last = (pd.Timestamp(int(ms), unit="ms", tz=zone).date() for ms in (first_ms, last_ms))
+    days, borders = _borders(first, last, zone)
+    return days.copy(), borders.copy()
