@@ -65,7 +65,7 @@ def main() -> None:
         (folder / "usage.jsonl").unlink(missing_ok=True)
         meter.snakemake(folder, [FEATURES, "--until", options.until])
         print(meter.usage(folder))
-        parts = list(folder.glob("results/day/work/samples/*/*/*.parquet"))
+        parts = list(folder.glob("results/day/work/samples/*/*/*.arrow"))
         manifest = next(folder.glob("results/day/work/samples/*/manifest.json"))
         print(
             f"Stored: {sum(part.stat().st_size for part in parts) / 1e6:,.0f} MB in "

@@ -1,23 +1,23 @@
-"""Reads the whole series of a range of nodes from all parts, and only the row groups of those."""
+"""Reads the whole series of a range of nodes from all parts, and only the rows of those."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from headroom.features.index import RowGroup, SampleIndex, open_part
-from headroom.features.ownership import FOREVER, TIME_BITS
+from headroom.features.index import Runs, SampleIndex, open_part, rows_of
+from headroom.features.ownership import TIME_BITS
 from headroom.features.records import Part
 from headroom.features.series import run_starts
-from headroom.io.pool import pooled
+from headroom.io.part_file import Rows
+from headroom.io.pool import pooled, taken
 
 BATCH_BYTES = 800_000_000
 # What a row takes beside its values: its time, device and part, and the sorting of those.
 LABEL_BYTES = 90
 MAX_DEVICES = 1 << (62 - TIME_BITS)
+PIECE_ROWS = 1 << 16
 
 
 class Batch(NamedTuple):
@@ -37,7 +37,7 @@ class Batch(NamedTuple):
 
 
 def divide(devices: pd.DataFrame, metrics: int) -> Iterator[pd.DataFrame]:
-    """Batches of devices on neighbouring nodes, since those share row groups and jobs do not."""
+    """Batches of devices on neighbouring nodes, since those adjoin in the parts and jobs do not."""
     ordered = devices.sort_values(["node", "gpu"], kind="stable")
     cost = (ordered["samples"] * (8 * metrics + LABEL_BYTES)).clip(BATCH_BYTES // MAX_DEVICES)
     starts = run_starts(((cost.cumsum() - cost) // BATCH_BYTES).to_numpy())
@@ -45,64 +45,65 @@ def divide(devices: pd.DataFrame, metrics: int) -> Iterator[pd.DataFrame]:
         yield devices.loc[np.sort(rows)].reset_index(drop=True)
 
 
-class _Piece(NamedTuple):
-    """The batch's rows in a row group. `taken` picks them, and `rows` is their position as read."""
-
-    group: RowGroup
-    taken: slice | np.ndarray
-    rows: slice
-
-
-def _column(table: pa.Table, name: str, taken: slice | np.ndarray) -> np.ndarray:
-    if isinstance(taken, slice):
-        return table[name][taken].to_numpy()
-    return table[name].to_numpy()[taken]
-
-
-def _keys(
-    parts: Sequence[Part], index: SampleIndex, devices: pd.DataFrame
-) -> tuple[np.ndarray, dict[int, list[_Piece]]]:
-    """Each row's device and time as one number, and the pieces of each part that has rows."""
-    position = np.full(len(index.devices) + 1, -1, np.int64)
+def _own_runs(index: SampleIndex, devices: pd.DataFrame) -> dict[int, Runs]:
+    """For each part with rows of these devices, their runs, with the devices' numbers here."""
+    position = np.full(len(index.devices) + 1, -1)
     position[devices["row"]] = devices.index
-    position, keys = position[index.row_of], np.empty(devices["samples"].sum(), np.int64)
-    pieces, filled = defaultdict(list), 0
-    for number, part in enumerate(parts):
-        groups = [group for group in index.groups[number] if (position[group.devices] >= 0).any()]
-        if not groups:
-            continue
-        with open_part(part) as file:
-            for group in groups:
-                device = position[group.unpack(group.packed)]
-                own = np.flatnonzero(device >= 0)
-                taken = slice(own[0], own[-1] + 1) if own[-1] - own[0] < len(own) else own
-                rows = slice(filled, filled := filled + len(own))
-                table = file.read_row_groups([group.number], ["time"], use_threads=False)
-                keys[rows] = (device[taken] << TIME_BITS) + _column(table, "time", taken)
-                pieces[number].append(_Piece(group, taken, rows))
-    return keys, pieces
+    position, found = position[index.row_of], {}
+    for number, runs in enumerate(index.runs):
+        if runs is not None and (own := (device := position[runs.device]) >= 0).any():
+            mark = None if runs.mark is None else runs.mark[own]
+            found[number] = Runs(runs.start[own], runs.length[own], device[own], mark)
+    return found
+
+
+def _pieces(runs: Runs) -> Iterator[tuple[Rows, int]]:
+    """The runs' rows in their part, as many at a time as suit the cache, and how many they are."""
+    rows = rows_of(runs.start, runs.length)
+    for start in range(0, len(rows), PIECE_ROWS):
+        some = rows[start : start + PIECE_ROWS]
+        yield slice(some[0], some[-1] + 1) if some[-1] - some[0] < len(some) else some, len(some)
+
+
+def _order(device: np.ndarray, lengths: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Orders rows by device and time. Unless runs overlap, it is enough to order those."""
+    starts = lengths.cumsum() - lengths
+    runs = np.lexsort([time[starts], device])
+    order = rows_of(starts[runs], lengths[runs])
+    keys = np.repeat(device << TIME_BITS, lengths)
+    keys += time
+    ordered = taken(keys, order)
+    return order if (ordered[1:] > ordered[:-1]).all() else np.argsort(keys, kind="stable")
 
 
 def read_batch(
     parts: Sequence[Part], index: SampleIndex, devices: pd.DataFrame, metrics: list[str]
 ) -> Batch:
-    """Each value goes straight from its row group to its sorted position."""
-    keys, pieces = _keys(parts, index, devices)
-    order = np.argsort(keys, kind="stable")
-    keys, target, origin = keys[order], np.empty_like(order), np.empty(len(keys), np.int32)
-    target[order] = np.arange(len(keys))
-    del order
-    values = pooled(len(metrics), len(keys))
-    marked = any(piece.group.marks is not None for own in pieces.values() for piece in own)
-    mark = np.zeros(len(keys), np.int32) if marked else None
+    """Each value goes straight from its part to its sorted position."""
+    runs, counts = _own_runs(index, devices), devices["samples"].to_numpy()
+    pieces = {number: list(_pieces(own)) for number, own in runs.items()}
+    time, end = pooled(counts.sum(), dtype=np.int64), 0
     for number, own in pieces.items():
-        present = [metric for metric in metrics if metric in index.metrics[number]]
-        with open_part(parts[number]) as file:
-            for group, taken, rows in own:
-                table = file.read_row_groups([group.number], present, use_threads=False)
-                origin[targets := target[rows]] = number
-                if mark is not None and group.marks is not None:
-                    mark[targets] = group.unpack(group.marks)[taken]
-                for metric, row in zip(metrics, values, strict=True):
-                    row[targets] = _column(table, metric, taken) if metric in present else np.nan
-    return Batch(devices, keys >> TIME_BITS, keys & FOREVER, origin, metrics, values, mark)
+        file = open_part(parts[number])
+        for rows, size in own:
+            time[end : (end := end + size)] = file.numbers("time", rows)
+    lengths = np.concatenate([own.length for own in runs.values()])
+    order = _order(np.concatenate([own.device for own in runs.values()]), lengths, time)
+    time, target = taken(time, order), pooled(len(order), dtype=np.int64)
+    target[order] = np.arange(len(order))
+    mark = None
+    if any(own.mark is not None for own in runs.values()):
+        marks = [
+            np.zeros_like(own.length) if own.mark is None else own.mark for own in runs.values()
+        ]
+        mark = np.repeat(np.concatenate(marks), lengths)[order]
+    del order
+    values, origin, end = pooled(len(metrics), len(time)), pooled(len(time), dtype=np.int32), 0
+    for number, own in pieces.items():
+        file, present = open_part(parts[number]), index.metrics[number]
+        for rows, size in own:
+            origin[targets := target[end : (end := end + size)]] = number
+            for metric, row in zip(metrics, values, strict=True):
+                row[targets] = file.numbers(metric, rows) if metric in present else np.nan
+    device = np.repeat(np.arange(len(devices)), counts)
+    return Batch(devices, device, time, origin, metrics, values, mark)

@@ -1,15 +1,10 @@
-"""A first pass over the labels alone: whose each sample is, and which row groups hold it."""
+"""A first pass over the labels alone: whose each sample is, and which rows hold it."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from headroom.features.copies import marks, overtaken, repeats
 from headroom.features.identity import LOCATION, device_names
@@ -26,53 +21,54 @@ from headroom.features.records import Part, Plan
 from headroom.features.sample_audit import SampleAudit
 from headroom.features.series import run_lengths, run_starts
 from headroom.features.sharing import Sharing
-from headroom.io.files import open_parquet
+from headroom.io.part_file import ALL, PartFile, Rows, part_path
 from headroom.schema.metrics import SAMPLE_LABELS
 from headroom.schema.reasons.samples import SampleReason
 
 NO_DEVICE = -1
 
 
-def _pack(numbers: np.ndarray) -> pa.Buffer:
-    """The copy frees the room that compressing set aside for the worst case."""
-    return pa.py_buffer(pa.compress(numbers, "lz4", asbytes=True))
+class Runs(NamedTuple):
+    """The stretches of a part's rows that are of one device, and have one mark."""
+
+    start: np.ndarray
+    length: np.ndarray
+    device: np.ndarray
+    mark: np.ndarray | None
 
 
-class RowGroup(NamedTuple):
-    """Each row's device and, if any has one, its mark. They compress to next to nothing."""
-
-    number: int
-    size: int
-    devices: np.ndarray
-    packed: pa.Buffer
-    marks: pa.Buffer | None
-
-    def unpack(self, packed: pa.Buffer) -> np.ndarray:
-        return np.frombuffer(pa.decompress(packed, 4 * self.size, "lz4"), np.int32)
+def open_part(part: Part) -> PartFile:
+    return PartFile(part_path(part["folder"], part["day"], part["digest"]))
 
 
-def open_part(part: Part) -> AbstractContextManager[pq.ParquetFile]:
-    path = Path(part["folder"], part["day"], f"{part['digest']}.parquet")
-    return open_parquet(path, pre_buffer=False)
+def rows_of(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The rows of some runs, one run after another."""
+    ends = lengths.cumsum()
+    rows = np.repeat(starts - (ends - lengths), lengths)
+    rows += np.arange(len(rows))
+    return rows
 
 
 class _JobSpans:
     """The nodes and times at which the day's jobs may have samples."""
 
     def __init__(self, windows: Sequence[Sequence]) -> None:
-        own = sorted((node_of(key), start, end) for key, start, end, job in windows if job >= 0)
-        self._nodes = [node for node, _, _ in own]
+        own = [(node_of(key), start, end) for key, start, end, job in windows if job >= 0]
+        self._nodes = np.array([node for node, _, _ in own], object)
         self._spans = np.array([span for _, *span in own], np.int64).reshape(-1, 2)
 
-    def overlap(self, group: pq.RowGroupMetaData, names: list[str]) -> bool:
-        node, time = (group.column(names.index(name)).statistics for name in ("node", "time"))
-        if not all(known is not None and known.has_min_max for known in (node, time)):
-            return True
-        for low, high in (("", ""), (node.min, node.max)):
-            spans = self._spans[bisect_left(self._nodes, low) : bisect_right(self._nodes, high)]
-            if ((spans[:, 0] <= time.max) & (time.min < spans[:, 1])).any():
-                return True
-        return False
+    def rows(self, file: PartFile) -> Rows:
+        """The rows of the nodes that the jobs may be on at some time of the part."""
+        first, last = file.time_span()
+        nodes = set(self._nodes[(self._spans[:, 0] <= last) & (first < self._spans[:, 1])])
+        if "" in nodes:
+            return ALL
+        if not nodes:
+            return np.empty(0, int)
+        node = file.label("node")
+        starts = run_starts(node.codes)
+        wanted = np.array([name in nodes for name in node.categories.tolist()])[node.codes[starts]]
+        return rows_of(starts[wanted], run_lengths(starts, len(node))[wanted])
 
 
 def _device_shares(samples: pd.DataFrame) -> np.ndarray:
@@ -99,15 +95,16 @@ def _outcomes(owner: np.ndarray, stale: np.ndarray) -> Iterator[tuple[str, str, 
 
 
 class SampleIndex:
-    """The devices of a planned day's jobs, and for each part its metrics and needed row groups.
+    """The devices of a planned day's jobs, and for each part its metrics and their runs, if any.
 
-    `devices` is in the order of job, node and GPU. Row groups know a device by the order in which
+    `devices` is in the order of job, node and GPU. Runs know a device by the order in which
     its labels first appeared, and `row_of` gives its row for that.
     """
 
     def __init__(self, plan: Plan, audit: SampleAudit) -> None:
         self.metrics: list[list[str]] = []
-        self.groups: list[list[RowGroup]] = []
+        self.runs: list[Runs | None] = []
+        self.groups = self.runs
         self._owners, self._audit = Owners(plan["windows"], plan["clusters"]), audit
         self.sharing, self._implied = Sharing(), plan["implied"]
         self._pods: dict[str, int] = {}
@@ -118,47 +115,37 @@ class SampleIndex:
         self._tally = np.zeros((5, 0))
         spans = _JobSpans(plan["windows"])
         for number, part in enumerate(plan["parts"]):
-            self._read(number, part, spans, part["day"] == plan["day"])
+            self.runs.append(self._read(number, part, spans, part["day"] == plan["day"]))
         self.devices, rows = self._table()
         self.row_of = np.append(rows, NO_DEVICE)
         self.sharing.settle(self.row_of)
 
-    def _read(self, number: int, part: Part, spans: _JobSpans, is_today: bool) -> None:
-        with open_part(part) as file:
-            names, metadata = file.schema_arrow.names, file.metadata
-            self.metrics.append([name for name in names if name not in SAMPLE_LABELS])
-            self.groups.append([])
-            # Slices share their board at each moment, which may lie across two row groups.
-            sizes = {
-                i: metadata.row_group(i).num_rows
-                for i in range(metadata.num_row_groups)
-                if is_today or "board_share" in names or spans.overlap(metadata.row_group(i), names)
-            }
-            if not sizes:
-                return
-            labels = [name for name in names if name in SAMPLE_LABELS]
-            table = file.read_row_groups(list(sizes), labels, use_threads=False)
-            samples = table.to_pandas(strings_to_categorical=True, use_threads=False)
-            found, time = self._owners.look_up(samples), samples["time"].to_numpy()
-            ended = found.stale | overtaken(time, found, self._implied)
-            if ended.any():
-                columns = (
-                    file.read_row_groups(list(sizes), [name], use_threads=False)[name].to_numpy()
-                    for name in self.metrics[-1]
-                )
-                found.owner[repeats(time, found, ended, columns)] = REPEATED
+    def _read(self, number: int, part: Part, spans: _JobSpans, is_today: bool) -> Runs | None:
+        file = open_part(part)
+        self.metrics.append([name for name in file.names if name not in SAMPLE_LABELS])
+        rows = ALL if is_today else spans.rows(file)
+        if not isinstance(rows, slice) and not len(rows):
+            return None
+        samples = file.frame([name for name in file.names if name in SAMPLE_LABELS], rows)
+        found, time = self._owners.look_up(samples), samples["time"].to_numpy()
+        ended = found.stale | overtaken(time, found, self._implied)
+        if ended.any():
+            columns = (file.numbers(name, rows) for name in self.metrics[-1])
+            found.owner[repeats(time, found, ended, columns)] = REPEATED
         if is_today:  # Each row is counted once: on its own day.
             self._count(number, samples, found)
         device = self._devices(samples, found.owner)
         self._sources += [part["source"]] * (len(self._numbers) - len(self._sources))
         self.sharing.add(part, time, found, device)
-        mark, end = marks(samples, found, self._pods), 0
-        for i, size in sizes.items():
-            some = device[(rows := slice(end, end := end + size))]
-            present = np.unique(some[run_starts(some)])
-            if present[-1] != NO_DEVICE:
-                marked = None if mark is None else _pack(mark[rows])
-                self.groups[-1].append(RowGroup(i, size, present, _pack(some), marked))
+        mark = marks(samples, found, self._pods)
+        # A device is on one node, so no run crosses rows that were left out.
+        starts = run_starts(device) if mark is None else run_starts(device, mark)
+        own = device[starts] != NO_DEVICE
+        starts, lengths = starts[own], run_lengths(starts, len(device))[own].astype(np.int32)
+        if not len(starts):
+            return None
+        in_file = (starts if isinstance(rows, slice) else rows[starts]).astype(np.int32)
+        return Runs(in_file, lengths, device[starts], None if mark is None else mark[starts])
 
     def _count(self, number: int, samples: pd.DataFrame, found: Ownership) -> None:
         renamed = "read", SampleReason.OTHER_NAME, "samples"

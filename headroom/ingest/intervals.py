@@ -1,7 +1,7 @@
 """The sampling intervals of a file that is read in pieces, exactly as if it were read whole."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, Self
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from headroom.ingest.series import is_dated, metrics_of, series_starts
+from headroom.io.pool import pooled
 from headroom.schema.metrics import DEVICE
 
 # A file with shorter series says little about the interval, and takes the other files'.
 MIN_STEPS = 2
-# Times beyond this many wait in a temporary file, and come back a device at a time.
+# Times beyond this many wait in a temporary file, in case a device's are out of order.
 TIMES_IN_MEMORY = 1 << 22
 
 
@@ -27,11 +28,24 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class _Piece:
-    """`runs` has a row for each device: its number, first time, offset in the file, and rows."""
+    """`runs` has a row for each device: its number, first and last time, offset and rows.
+
+    `steps` counts the steps within those runs.
+    """
 
     measured: frozenset[str]
     columns: frozenset[str]
     runs: np.ndarray
+    steps: Counter[int]
+
+
+def _counted(steps: np.ndarray) -> Counter[int]:
+    """How often each occurs. Most equal the first, and so need no sorting."""
+    if not len(steps):
+        return Counter()
+    others, counts = np.unique(steps[steps != steps[0]], return_counts=True)
+    usual = {steps.item(0): len(steps) - int(counts.sum())}
+    return Counter(usual | dict(zip(others.tolist(), counts.tolist(), strict=True)))
 
 
 def _median(counts: Counter[int]) -> float:
@@ -72,36 +86,41 @@ class Steps:
 
     def add(self, frame: pd.DataFrame, measured: frozenset[str]) -> None:
         """`frame` and `measured` are as `sampled_together` gives them."""
-        runs = np.empty((0, 4), "int64")
+        runs, steps = np.empty((0, 5), "int64"), Counter[int]()
         if is_dated(frame):
             time, starts = np.ascontiguousarray(frame["time"], "int64"), series_starts(frame)
-            labels = (frame[name].take(starts).tolist() for name in DEVICE if name in frame)
+            labels = (frame[name].array[starts].tolist() for name in DEVICE if name in frame)
             names = zip(*labels, strict=True)
             devices = [self._devices.setdefault(name, len(self._devices)) for name in names]
             offsets, rows = self._times.tell() + 8 * starts, np.diff(starts, append=len(time))
-            runs = np.column_stack([devices, time[starts], offsets, rows])
+            runs = np.column_stack([devices, time[starts], time[starts + rows - 1], offsets, rows])
             self._times.write(time.data)
-        self._pieces.append(_Piece(measured, frozenset(metrics_of(frame)), runs))
+            between = np.subtract(time[1:], time[:-1], out=pooled(len(time) - 1, dtype="int64"))
+            steps = _counted(between) - _counted(between[starts[1:] - 1])
+        self._pieces.append(_Piece(measured, frozenset(metrics_of(frame)), runs, steps))
 
-    def _series(self, runs: np.ndarray) -> Iterator[np.ndarray]:
-        """All the times of one device after another, in order."""
+    def _read(self, runs: np.ndarray) -> np.ndarray:
+        stored = bytearray()
+        for offset, rows in runs[:, 3:].tolist():
+            self._times.seek(offset)
+            stored += self._times.read(8 * rows)
+        return np.frombuffer(stored, "int64")
+
+    def _interval(self, pieces: Sequence[_Piece]) -> Interval:
+        """Joins each device's runs end to end. Only where they overlap are its times read again."""
+        runs = np.concatenate([piece.runs for piece in pieces])
         runs = runs[np.lexsort([runs[:, 1], runs[:, 0]])]
-        for own in np.split(runs, np.flatnonzero(np.diff(runs[:, 0])) + 1) if len(runs) else ():
-            stored = bytearray()
-            for offset, rows in own[:, 2:].tolist():
-                self._times.seek(offset)
-                stored += self._times.read(8 * rows)
-            times = np.frombuffer(stored, "int64")
-            times.sort(kind="stable")
-            yield times
-
-    def _interval(self, runs: np.ndarray) -> Interval:
-        counts, devices = Counter[int](), 0
-        for times in self._series(runs):
-            steps, repeats = np.unique(times[1:] - times[:-1], return_counts=True)
-            counts.update(dict(zip(steps.tolist(), repeats.tolist(), strict=True)))
-            devices += 1
+        device, gaps = np.ascontiguousarray(runs[:, 0]), runs[1:, 1] - runs[:-1, 2]
+        goes_on = device[1:] == device[:-1]
+        counts = _counted(gaps[goes_on])
+        for piece in pieces:
+            counts.update(piece.steps)
+        for number in np.unique(device[1:][goes_on & (gaps < 0)]):
+            times = self._read(runs[slice(*np.searchsorted(device, [number, number + 1]))])
+            counts.subtract(_counted(np.diff(times)))
+            counts.update(_counted(np.diff(np.sort(times, kind="stable"))))
         del counts[0]
+        counts, devices = +counts, len(runs) - int(goes_on.sum())
         seconds = self._stated_s or (_median(counts) if counts else None)
         return Interval(seconds, counts.total() >= MIN_STEPS * max(devices, 1))
 
@@ -109,6 +128,5 @@ class Steps:
         """For each piece, the interval of its sampler over the whole file."""
         found: dict[int, Interval] = {}
         for numbers in _samplers(self._pieces):
-            runs = np.concatenate([self._pieces[number].runs for number in numbers])
-            found |= dict.fromkeys(numbers, self._interval(runs))
+            found |= dict.fromkeys(numbers, self._interval([self._pieces[n] for n in numbers]))
         return [found[number] for number in range(len(found))]

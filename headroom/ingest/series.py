@@ -1,32 +1,50 @@
 """Puts samples in the order of their series, and sets apart those of different samplers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 
-from headroom.io.pool import pooled
+from headroom.ingest.decimals import Decimals, combined, compact
+from headroom.io.pool import joined, taken
 from headroom.schema.metrics import DEVICE, SAMPLE_LABELS, TEXT_LABELS, UNDATED_BEFORE_MS
 
 
-def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+class Piece(NamedTuple):
+    """Some rows that wait for the rest of their part, in little memory."""
+
+    time: np.ndarray
+    labels: dict[str, pd.Categorical]
+    numbers: dict[str, Decimals | np.ndarray]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        columns = {str(name): column.array for name, column in frame.items()}
+        time = np.asarray(columns.pop("time"))
+        labels = {
+            name: pd.Categorical(columns.pop(name)) for name in TEXT_LABELS if name in columns
+        }
+        numbers = {name: compact(np.asarray(values, float)) for name, values in columns.items()}
+        return cls(time, labels, numbers)
 
 
-def _labels(columns: Sequence[pd.Series]) -> pd.Categorical:
-    """The columns as one, with just the names that occur as its sorted categories."""
-    pieces = [column.astype("category").array for column in columns]
-    used = [
-        piece.categories[np.bincount(piece.codes + 1, minlength=len(piece.categories) + 1)[1:] > 0]
-        for piece in pieces
-    ]
-    names = used[0].append(used[1:]).astype("str").unique().sort_values()
+def _labels(pieces: Sequence[pd.Categorical]) -> pd.Categorical:
+    """The pieces as one, with just the names that occur as its sorted categories."""
+    own, used = [[str(name) for name in piece.categories.tolist()] for piece in pieces], set[str]()
+    for names, piece in zip(own, pieces, strict=True):
+        occurs = np.zeros(len(names) + 1, bool)
+        occurs[piece.codes] = True
+        used.update(compress(names, occurs.tolist()))
+    numbers = {name: number for number, name in enumerate(sorted(used))}
+    kind = np.min_scalar_type(-len(numbers) - 2)
     codes = [
-        np.append(names.get_indexer(piece.categories), -1).astype("int32").take(piece.codes)
-        for piece in pieces
+        np.array([*(numbers.get(name, -1) for name in names), -1], kind).take(piece.codes)
+        for names, piece in zip(own, pieces, strict=True)
     ]
-    return pd.Categorical.from_codes(_joined(codes), names, validate=False)
+    categories = pd.Index(list(numbers), dtype="str")
+    return pd.Categorical.from_codes(joined(codes), categories, validate=False)
 
 
 def _device_codes(labels: Mapping[str, pd.Categorical]) -> np.ndarray:
@@ -43,25 +61,30 @@ def _device_codes(labels: Mapping[str, pd.Categorical]) -> np.ndarray:
 def _order(device: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Exports have each device's rows in time order, and then one radix sort is enough."""
     order = np.argsort(device, kind="stable")
-    devices, times = device[order], time[order]
+    devices, times = taken(device, order), taken(time, order)
     is_late = (times[1:] < times[:-1]) & (devices[1:] == devices[:-1])
     return np.lexsort([time, device]) if is_late.any() else order
 
 
-def in_order(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Frames with the same columns as one, in an order that does not depend on the file's."""
-    labels = {n: _labels([f[n] for f in frames]) for n in TEXT_LABELS if n in frames[0]}
+def in_order(pieces: Sequence[Piece]) -> pd.DataFrame:
+    """Pieces with the same columns as one frame, in an order that does not depend on the file's.
 
-    def whole(name: str) -> np.ndarray:
-        return _joined([frame[name].to_numpy() for frame in frames])
-
-    time = whole("time")
+    A metric with short decimals is categorical.
+    """
+    labels = {name: _labels([piece.labels[name] for piece in pieces]) for name in pieces[0].labels}
+    time = joined([piece.time for piece in pieces])
     order = _order(_device_codes(labels), time)
-    columns = {name: column.take(order) for name, column in (labels | {"time": time}).items()}
-    for name in frames[0].columns.difference(list(columns)):
-        # Any other mode of `take` fills a buffer first.
-        values = whole(name).astype(float, copy=False)
-        columns[name] = values.take(order, out=pooled(len(order)), mode="clip")
+    columns: dict[str, object] = {"time": taken(time, order)}
+    for name, label in labels.items():
+        codes = taken(label.codes, order)
+        columns[name] = pd.Categorical.from_codes(codes, dtype=label.dtype, validate=False)
+    for name in pieces[0].numbers:
+        numbers = combined([piece.numbers[name] for piece in pieces])
+        if isinstance(numbers, Decimals):
+            codes = taken(numbers.codes, order)
+            columns[name] = pd.Categorical.from_codes(codes, numbers.table(), validate=False)
+        else:
+            columns[name] = taken(numbers, order)
     return pd.DataFrame(dict(sorted(columns.items())), copy=False)
 
 
@@ -81,11 +104,13 @@ def metrics_of(frame: pd.DataFrame) -> list[str]:
 
 def sampled_together(frame: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, frozenset[str]]]:
     """The rows of each sampler, and its metrics with a value: each sampler has its own steps."""
-    known = {name: ~np.isnan(frame[name].to_numpy()) for name in metrics_of(frame)}
+    known = {name: ~frame[name].array.isna() for name in metrics_of(frame)}
     known = {name: mask for name, mask in known.items() if mask.any()}
     if len(known) < 2 or any(mask.all() for mask in known.values()):
         yield frame, frozenset(known)
         return
+    from scipy.sparse.csgraph import connected_components
+
     bits = np.array([np.packbits(mask) for mask in known.values()])
     count, sets = connected_components(np.array([(bits & own).any(axis=1) for own in bits]))
     if count == 1:
@@ -97,4 +122,4 @@ def sampled_together(frame: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, frozen
     for number in range(count):
         others = [name for name, own in zip(known, sets, strict=True) if own != number]
         rows = frame.drop(columns=others)[sampler == number]
-        yield in_order([rows]), frozenset(known).difference(others)
+        yield in_order([Piece.of(rows)]), frozenset(known).difference(others)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.io.errors import InputError
+from headroom.io.pool import pooled
 from headroom.readers import ids, repeated_hour, sample_labels
 from headroom.readers.columns import Columns
 from headroom.readers.fields import FIELDS, IN_BASE_UNITS, PERCENT, TAGS, UTIL_RATIO, Field
@@ -34,12 +35,24 @@ def screen(columns: Columns, name: str, metric: str) -> pd.Series:
     return screened(columns, name, metric)[0]
 
 
+def _raw(columns: Columns, name: str) -> np.ndarray:
+    """The column in the file's unit. A copy, since a view would keep a pickled day in memory."""
+    cells = columns.cells.get(name)
+    if cells is None or not isinstance(cells.dtype, np.dtype) or cells.dtype.kind not in "iuf":
+        return columns.raw_number(name).to_numpy()
+    raw = pooled(len(cells))
+    raw[:] = cells.to_numpy()
+    return raw
+
+
 def screened(columns: Columns, name: str, metric: str) -> tuple[pd.Series, np.ndarray | None]:
     """The same, and which values were impossible, if any may have been."""
-    raw, index = columns.raw_number(name).to_numpy(), columns.rejected.index
+    raw, index = _raw(columns, name), columns.rejected.index
     factor = columns.factors.get(name, 1.0)
-    # 35 * 0.01 is not 0.35
-    values = raw if factor == 1 else raw / 100 if factor == PERCENT else raw * factor
+    if factor == PERCENT:  # 35 * 0.01 is not 0.35
+        values = np.divide(raw, 100, out=pooled(len(raw)))
+    else:
+        values = raw if factor == 1 else np.multiply(raw, factor, out=pooled(len(raw)))
     low, high = possible_range(metric)
     blank = raw >= BLANK_INT32
     if blank.any():

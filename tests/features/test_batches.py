@@ -15,6 +15,7 @@ from headroom.features import series as layout
 from headroom.features.day import compute_day
 from headroom.io.errors import InputError
 from headroom.io.files import read_parquet
+from headroom.io.part_file import PartFile
 from headroom.runner import resources
 from headroom.settings.fleet import Features
 
@@ -45,19 +46,13 @@ def untidy_fleet(folder, seed):
     return fleet(folder, jobs, [{"path": str(folder / f"{n}.csv")} for n in ("fast", "slow")])
 
 
-def regroup(plan, rows):
-    for part in plan["parts"]:
-        path = Path(part["folder"], part["day"], f"{part['digest']}.parquet")
-        pq.write_table(pq.read_table(path), path, row_group_size=rows)
-
-
 @pytest.mark.parametrize("seed", range(2))
-def test_small_batches_blocks_and_row_groups_change_nothing(tmp_path, monkeypatch, seed):
+def test_small_batches_blocks_and_pieces_change_nothing(tmp_path, monkeypatch, seed):
     plan = list(untidy_fleet(tmp_path, seed).plans.values())[-1]
     whole = compute_day(plan)
     assert whole.imbalance["spatial_window"].notna().any()
     assert whole.summary["longest_idle_s"].max() > 0
-    regroup(plan, 50)
+    monkeypatch.setattr(batches, "PIECE_ROWS", 50)
     monkeypatch.setattr(batches, "BATCH_BYTES", 60_000)
     monkeypatch.setattr(layout, "BLOCK_VALUES", 1000)
     for ours, expected in zip(compute_day(plan), whole, strict=True):
@@ -74,21 +69,20 @@ def test_windows_start_at_the_metrics_own_first_sample(tmp_path):
     assert fleet(tmp_path, [job("1", gpus=2)], rows).imbalance["spatial_window"].item() == 0.5
 
 
-def test_of_an_earlier_day_only_the_row_groups_of_its_jobs_are_read(tmp_path, monkeypatch):
+def test_of_an_earlier_day_only_the_nodes_of_its_jobs_are_read(tmp_path, monkeypatch):
     nodes = [f"n{number}" for number in range(5)]
     jobs = [job(n, DAY - 500, DAY + 100 * (n == "n2"), n) for n in nodes]
     rows = [series(n, start=DAY - 500, gpu_util=[0.5] * (60 if n == "n2" else 50)) for n in nodes]
     plan = list(fleet(tmp_path, jobs, rows).plans.values())[-1]
-    regroup(plan, 25)
-    seen, read = set(), pq.ParquetFile.read_row_groups
+    seen, read = set(), PartFile.numbers
 
-    def noting(file, groups, *arguments, **options):
-        seen.update((file.metadata.num_rows, group) for group in groups)
-        return read(file, groups, *arguments, **options)
+    def noting(file, name, rows):
+        seen.update((len(file), row) for row in np.arange(len(file))[rows].tolist())
+        return read(file, name, rows)
 
-    monkeypatch.setattr(pq.ParquetFile, "read_row_groups", noting)
+    monkeypatch.setattr(PartFile, "numbers", noting)
     assert compute_day(plan).features["gpu_util__length"].tolist() == [60]
-    assert seen == {(250, 4), (250, 5), (10, 0)}
+    assert seen == {(250, row) for row in range(100, 150)} | {(10, row) for row in range(10)}
 
 
 def test_a_batch_holds_neighbouring_nodes_within_its_budget(monkeypatch):
@@ -106,7 +100,7 @@ def test_a_day_is_stored_as_computed_and_a_damaged_part_is_named(tmp_path):
     for name, table in day._asdict().items():
         pd.testing.assert_frame_equal(read_parquet(tmp_path / "day" / f"{name}.parquet"), table)
     assert pq.read_table(tmp_path / "day/features.parquet")["power_w__mean_abs_change"].null_count
-    [part] = Path(plan["parts"][0]["folder"]).glob("*/*.parquet")
+    [part] = Path(plan["parts"][0]["folder"]).glob("*/*.arrow")
     part.write_bytes(part.read_bytes()[:-50])
     with pytest.raises(InputError, match=part.name):
         compute_day(plan)
@@ -129,9 +123,11 @@ def test_a_batch_is_let_go_before_the_next_is_read(tmp_path, monkeypatch):
     rows = [series(gpu=gpu, gpu_util=[0.5] * 60) for gpu in range(4)]
     (plan,), made = fleet(tmp_path, [job("1", gpus=4)], rows).plans.values(), []
 
-    def watched(*shape):
-        assert all(earlier() is None for earlier in made)
-        made.append(weakref.ref(values := np.empty(shape)))
+    def watched(*shape, dtype=float):
+        values = np.empty(shape, dtype)
+        if values.ndim == 2:
+            assert all(earlier() is None for earlier in made)
+            made.append(weakref.ref(values))
         return values
 
     monkeypatch.setattr(batches, "BATCH_BYTES", 5000)

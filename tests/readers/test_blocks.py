@@ -8,7 +8,6 @@ import weakref
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from support import MIDNIGHT, counted, fleet, job, series, tarball
 
@@ -16,6 +15,7 @@ from headroom.ingest import intervals, parts
 from headroom.ingest.sources import Reading
 from headroom.ingest.telemetry import store_samples
 from headroom.io.files import read_json
+from headroom.io.part_file import PartFile, part_path
 from headroom.readers import pickles, tabular
 from headroom.readers.cost import START_MINUTES, STREAMED_MB, telemetry_needs
 from headroom.settings.source import Source
@@ -118,16 +118,14 @@ def test_a_day_has_the_same_digests_in_any_format_and_beside_any_other_day(tmp_p
 
 def test_parts_are_bounded_and_sorted_and_name_each_gpu_once_a_day(tmp_path, monkeypatch):
     small_blocks(monkeypatch, part_rows=50)
-    monkeypatch.setattr(parts, "GROUP_ROWS", 16)
     found = stored(saved(rows := export(), tmp_path / "day.csv"), tmp_path)
     assert sum(part["rows"] for part in found) == len(rows)
     assert sum(len(gpus) for part in found for gpus in part["gpus"].values()) == 2 * 4
     for part in found:
-        file = pq.ParquetFile(tmp_path / part["day"] / f"{part['digest']}.parquet")
-        keys = file.read(["node", "gpu", "time"]).to_pandas().to_numpy().tolist()
+        file = PartFile(part_path(tmp_path, part["day"], part["digest"]))
+        keys = file.frame(["node", "gpu", "time"]).to_numpy().tolist()
         assert keys == sorted(keys)
         assert len(keys) == part["rows"] <= 50
-        assert file.metadata.row_group(0).num_rows <= 16
 
 
 def test_a_pickled_day_is_let_go_before_the_next_is_opened(tmp_path, monkeypatch):

@@ -1,0 +1,185 @@
+"""A part of a day's samples on the disk: an Arrow IPC file of one uncompressed batch.
+
+The file is mapped into memory, so reading some rows of some columns touches only those. A column
+is plain, or a dictionary, and either may be run-end encoded.
+"""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import xxhash
+
+from headroom.io.errors import InputError
+from headroom.io.files import MAKE_AGAIN, VERSION_KEY, PathLike, check_version, replacing, stamped
+from headroom.schema.metrics import TEXT_LABELS
+
+ENDING = ".arrow"
+# Numbers in a part with fewer rows are stored as they are.
+MIN_ROWS = 2048
+MAX_CODES = 1 << 16
+ALL = slice(None)
+
+Rows = slice | np.ndarray
+
+
+def part_path(folder: PathLike, day: str, digest: str) -> Path:
+    return Path(folder, day, digest + ENDING)
+
+
+def _dictionary(codes: np.ndarray, table: pa.Array) -> pa.Array:
+    narrow = codes.astype(np.min_scalar_type(len(table) - 1), copy=False)
+    return pa.DictionaryArray.from_arrays(narrow, table, safe=False)
+
+
+def _numbers(values: np.ndarray) -> pa.Array:
+    """As a dictionary if they are few, else in half the bytes if they are whole, else plain."""
+    bits = values.view(np.int64)
+    some = values[:: len(values) // MIN_ROWS | 1]
+    if len(pd.unique(some)) < 0.9 * len(some):
+        coded = pa.array(bits).dictionary_encode()
+        if len(coded.dictionary) <= min(MAX_CODES, len(values) // 4):
+            table = coded.dictionary.to_numpy().view(values.dtype)
+            return _dictionary(coded.indices.to_numpy(), pa.array(table))
+    if values.dtype == float and (some % 1 == 0).all():
+        whole = values.astype(np.uint32)
+        if np.array_equal(whole.astype(float).view(np.int64), bits):
+            return pa.array(whole)
+    return pa.array(values)
+
+
+def _array(name: str, column: pd.Series) -> pa.Array:
+    """Unknown numbers stay NaN, which is quicker than null. An unknown label is a null entry."""
+    table, array = None, column.array
+    if isinstance(array, pd.Categorical):
+        keys, known = array.codes, array.categories
+        if name in TEXT_LABELS:
+            table = pa.array([*known.tolist(), None], pa.string())
+        else:
+            table = pa.array(np.append(known, np.nan))
+    else:
+        values = np.ascontiguousarray(column.to_numpy())
+        if len(values) < MIN_ROWS:
+            return pa.array(values)
+        keys = values.view(np.int64)
+    changes = keys[1:] != keys[:-1]
+    ends = None
+    if len(keys) >= MIN_ROWS and 16 * np.count_nonzero(changes) < len(keys):
+        ends = np.append(np.flatnonzero(changes) + 1, len(keys)).astype(np.int32)
+        keys = keys[ends - 1]
+    if table is not None:
+        stored = _dictionary(
+            np.where(keys < 0, len(known), keys) if keys.min() < 0 else keys, table
+        )
+    else:
+        stored = _numbers(values) if ends is None else pa.array(keys.view(values.dtype))
+    return stored if ends is None else pa.RunEndEncodedArray.from_arrays(ends, stored)
+
+
+class _Digest(io.RawIOBase):
+    """A file that only hashes what is written to it."""
+
+    def __init__(self) -> None:
+        self.hash = xxhash.xxh3_128()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.hash.update(data)
+        return len(data)
+
+
+def _write(batch: pa.RecordBatch, file: io.IOBase) -> None:
+    with pa.ipc.new_file(file, stamped(batch.schema)) as writer:
+        writer.write_batch(batch)
+
+
+def write_part(part: pd.DataFrame, folder: Path) -> str:
+    """Stores it as `<digest>.arrow`, and returns the digest."""
+    with np.errstate(invalid="ignore"):
+        batch = pa.record_batch({name: _array(str(name), column) for name, column in part.items()})
+    _write(batch, hashed := _Digest())
+    digest = hashed.hash.hexdigest()
+    with replacing(folder / (digest + ENDING)) as partial, partial.open("wb") as file:
+        _write(batch, file)
+    return digest
+
+
+def _values(array: pa.Array, rows: Rows) -> tuple[np.ndarray, pa.Array | None]:
+    """The rows' values, or else their codes and the dictionary."""
+    if isinstance(array, pa.RunEndEncodedArray):
+        ends = array.run_ends.to_numpy()
+        values, table = _values(array.values, ALL)
+        if not isinstance(rows, slice):
+            return np.repeat(values, np.diff(np.searchsorted(rows, ends), prepend=0)), table
+        start, stop, _ = rows.indices(len(array))
+        first, last = np.searchsorted(ends, np.array([start, stop], ends.dtype), side="right")
+        runs = slice(first, last + 1)
+        return np.repeat(values[runs], np.diff(ends[runs].clip(max=stop), prepend=start)), table
+    if isinstance(array, pa.DictionaryArray):
+        return array.indices.to_numpy()[rows], array.dictionary
+    return array.to_numpy()[rows], None
+
+
+class PartFile:
+    """Reads a part. `rows` are a slice, or positions in rising order.
+
+    Its pages count as the process's memory until this, and any column from it, is let go.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        try:
+            with pa.memory_map(str(path)) as file:
+                self._batch = pa.ipc.open_file(file).get_batch(0)
+        except pa.ArrowInvalid as error:
+            raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
+        schema = self._batch.schema
+        check_version(int(schema.metadata[VERSION_KEY.encode()]), path)
+        self.names: list[str] = schema.names
+
+    def __enter__(self) -> "PartFile":  # As a Parquet file, until clusters.py uses `frame`.
+        self.schema_arrow = self._batch.schema
+        self.read = lambda names: pa.Table.from_pandas(self.frame(names))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def __len__(self) -> int:
+        return self._batch.num_rows
+
+    def time_span(self) -> tuple[int, int]:
+        """The first and the last time."""
+        column = self._batch.column("time")
+        times = column.dictionary if isinstance(column, pa.DictionaryArray) else column
+        times = times.values if isinstance(times, pa.RunEndEncodedArray) else times
+        return times.to_numpy().min(), times.to_numpy().max()
+
+    def numbers(self, name: str, rows: Rows = ALL) -> np.ndarray:
+        """The times or a metric's values. Whole numbers may come as integers."""
+        values, table = _values(self._batch.column(name), rows)
+        return values if table is None else table.to_numpy().take(values, mode="clip")
+
+    def label(self, name: str, rows: Rows = ALL) -> pd.Categorical:
+        codes, table = _values(self._batch.column(name), rows)
+        assert table is not None
+        names = pd.Index(table[:-1].to_pylist(), dtype="str")
+        signed = codes.astype(np.min_scalar_type(-len(table) - 1))
+        signed[codes == len(names)] = -1
+        return pd.Categorical.from_codes(signed, names, validate=False)
+
+    def frame(self, names: Iterable[str] | None = None, rows: Rows = ALL) -> pd.DataFrame:
+        columns: dict[str, object] = {}
+        for name in self.names if names is None else names:
+            if name in TEXT_LABELS:
+                columns[name] = self.label(name, rows)
+            else:
+                columns[name] = self.numbers(name, rows).astype(
+                    "int64" if name == "time" else float
+                )
+        return pd.DataFrame(columns, copy=False)
