@@ -3,11 +3,13 @@
 A day's results are stored under its key, so a day is computed again only if its key changes.
 """
 
+import gc
 import hashlib
 import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -171,6 +173,19 @@ def _neighbours(
     }
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Searching a million small tuples for cycles, again and again, would take a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collection()
 def plan_days(
     jobs: pd.DataFrame,
     devices: pd.DataFrame,
