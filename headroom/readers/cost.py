@@ -7,6 +7,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -54,11 +55,19 @@ COSTS = {
     Content.TEXT: Cost(0, 0.15),
 }
 WORKBOOK = Cost(4, 1)  # An estimate.
+# Of a reply only the series' labels stay in memory. Other JSON is parsed whole.
+PROMETHEUS = Cost(0.2, 0.15)
+_REPLY = re.compile(rb'"resultType"|"metric"\s*:\s*\{')
 
 
 class Needs(NamedTuple):
     megabytes: float
     minutes: int
+
+
+def _cost(head: bytes) -> Cost:
+    content = content_of(head)
+    return PROMETHEUS if content is Content.JSON and _REPLY.search(head) else COSTS[content]
 
 
 def _opened(stream: IO[bytes]) -> tuple[IO[bytes], int]:
@@ -78,7 +87,7 @@ def _zipped(stream: IO[bytes], include: str | None) -> Iterator[tuple[Cost, floa
         for entry in wanted[:LOOK_MEMBERS]:
             if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 member, ratio = _opened(archive.open(entry))
-                yield COSTS[content_of(member.read(512))], ratio * entry.file_size, ratio * whole
+                yield _cost(member.read(512)), ratio * entry.file_size, ratio * whole
 
 
 def _contents(
@@ -91,7 +100,7 @@ def _contents(
         yield from _zipped(stream, include)
         return
     if not is_tar(head):
-        yield COSTS[content_of(head)], size, size
+        yield _cost(head), size, size
         return
     if not stream.seekable():
         stream = io.BytesIO(head + stream.read(LOOK_BYTES))
@@ -101,7 +110,7 @@ def _contents(
             wanted = entry.isfile() and fnmatchcase(f"/{entry.name}", f"*/{include or '*'}")
             if wanted and (member := archive.extractfile(entry)):
                 member, ratio = _opened(member)
-                yield COSTS[content_of(member.read(512))], ratio * entry.size, ratio * size
+                yield _cost(member.read(512)), ratio * entry.size, ratio * size
             if whole_ratio > 1 and entry.offset_data + entry.size > LOOK_BYTES:
                 return
 

@@ -39,20 +39,19 @@ _DECODER = json.JSONDecoder()
 
 @dataclass
 class _Run:
-    """Series that follow each other: their numbers in the spool, and their count of line ends."""
+    """Series in a row: how the first starts, their numbers in the spool, and the lines left out."""
 
+    start: str
     first: int
     last: int
     lines: int
 
     def __str__(self) -> str:
-        return f'{{"metric":{{}},"{_SPOOLED}":[{self.first},{self.last}]}}'
+        return f'{self.start}null,"{_SPOOLED}":[{self.first},{self.last}]}}'
 
 
 def _spooled(text: str, spool: Spool) -> tuple[int, int] | None:
     """The number of the series that the text starts with, and where it ends."""
-    if not _START.match(text):
-        return None
     try:
         found, end = _DECODER.raw_decode(whole_characters(text))
     except (ValueError, RecursionError):
@@ -67,7 +66,7 @@ def _outline(member: Member, spool: Spool) -> list[str | _Run]:
     between = before = None
     pieces = iter(partial(open_text(member, any_length=True).read, PIECE_BYTES), "")
     for text in series_texts(pieces, starts=_START):
-        if not (found := _spooled(text, spool)):
+        if not ((start := _START.match(text)) and (found := _spooled(text, spool))):
             outline.append(text)
             between = before = None
             continue
@@ -76,7 +75,7 @@ def _outline(member: Member, spool: Spool) -> list[str | _Run]:
         if between == before and between in (",", "") and isinstance(run := outline[-2], _Run):
             run.last, run.lines = number, run.lines + str(outline.pop()).count("\n") + lines
         else:
-            outline.append(_Run(number, number, lines))
+            outline.append(_Run(start[0], number, number, lines - start[0].count("\n")))
         outline.append(text[end:])
         before, between = between, text[end:].strip(" \t\n")
     return outline
