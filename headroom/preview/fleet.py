@@ -34,7 +34,7 @@ MAX_JOINING_S = 4
 class _SampleNotes(Reading):
     """Keeps each node's sampled stretches, and the metrics that have values."""
 
-    spans: list[pd.DataFrame] = field(default_factory=list)
+    spans: list[tuple[str, int, int]] = field(default_factory=list)
     metrics: set[str] = field(default_factory=set)
 
     def frames(
@@ -42,9 +42,11 @@ class _SampleNotes(Reading):
     ) -> Iterator[tuple[str, Records]]:
         for name, rows in super().frames(formats, source, files):
             if formats is FORMATS["telemetry"] and isinstance(rows, pd.DataFrame):
-                times = rows["time"].groupby(rows["node"].astype("str"))
-                self.spans.append(times.agg(["min", "max"]).reset_index())
-                self.metrics |= set(rows.columns[rows.notna().any()]).difference(SAMPLE_LABELS)
+                times = rows["time"].groupby(rows["node"])
+                first, last = times.min(), times.max()
+                self.spans += zip(first.index.tolist(), first.tolist(), last.tolist(), strict=True)
+                others = set(rows.columns).difference(SAMPLE_LABELS, self.metrics)
+                self.metrics |= {name for name in others if rows[name].notna().any()}
             yield name, rows
 
 
@@ -72,7 +74,8 @@ def nodes_of(jobs: pd.DataFrame) -> set[str]:
     return set(jobs["node_list"].str.split(",").explode().dropna()) - {""}
 
 
-def _sampled(jobs: pd.DataFrame, spans: list[pd.DataFrame]) -> pd.Series:
+def _sampled(jobs: pd.DataFrame, spans: pd.DataFrame) -> pd.Series:
+    """A job meets a span if, of those on its node that begin before it ends, one is late enough."""
     allocations = pd.DataFrame(
         {
             "node": jobs["node_list"].str.split(","),
@@ -80,14 +83,17 @@ def _sampled(jobs: pd.DataFrame, spans: list[pd.DataFrame]) -> pd.Series:
             "until": epoch_ms(jobs["until"]),
         }
     )
-    found = jobs["gpus_seen"].notna()
     allocations = allocations.explode("node").astype({"node": "str"}).reset_index(names="row")
-    for span in spans:
-        met = allocations.merge(span, on="node")
-        found |= jobs.index.isin(
-            met["row"][(met["start"] <= met["max"]) & (met["until"] > met["min"])]
-        )
-    return found
+    spans = spans.astype({"node": "str", "min": float, "max": float}).sort_values("min")
+    met = pd.merge_asof(
+        allocations.dropna().sort_values("until"),
+        spans.assign(latest=spans.groupby("node")["max"].cummax().to_numpy()),
+        left_on="until",
+        right_on="min",
+        by="node",
+        allow_exact_matches=False,
+    )
+    return jobs["gpus_seen"].notna() | jobs.index.isin(met["row"][met["start"] <= met["latest"]])
 
 
 def preview_fleet(fleet: Fleet, everything: bool = False) -> FleetPreview:
@@ -113,12 +119,13 @@ def preview_fleet(fleet: Fleet, everything: bool = False) -> FleetPreview:
     gpus = GpuTable(read_yaml(HARDWARE / "gpus.yaml"), fleet.gpus)
     jobs = job_table(records, pd.concat(summaries, ignore_index=True), gpus, fleet, own)
     cut = {role for role, _, part in sources if not part.is_whole}
+    spans = pd.DataFrame(reading.spans, columns=["node", "min", "max"])
     return FleetPreview(
         sources=sources,
         jobs=jobs,
         features=features,
-        spans=pd.concat(reading.spans or [pd.DataFrame(columns=["node", "min", "max"])]),
-        sampled=_sampled(jobs, reading.spans) & ~jobs["attempt"].isin(late),
+        spans=spans,
+        sampled=_sampled(jobs, spans) & ~jobs["attempt"].isin(late),
         metrics=reading.metrics | set(metrics_of(jobs)),
         audit=combine([reading.audit_table(), own.table(), *audits]),
         all_jobs=("jobs" if fleet.jobs else "telemetry") not in cut,
