@@ -29,13 +29,16 @@ class Hybrid(Model, name="hybrid"):
 
     uses_physics = True
 
-    def __init__(self, setup: Setup, counters: bool = False) -> None:
-        self.setup, self.counters = setup, counters
+    def __init__(
+        self, setup: Setup, counters: bool = False, roofline: Roofline | None = None
+    ) -> None:
+        """Models that are always fitted to the same rows may share one `roofline`."""
+        self.setup, self.counters, self.roofline = setup, counters, roofline or Roofline(setup)
 
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         from scipy.stats import median_abs_deviation
 
-        self.roofline = Roofline(self.setup).fit(rows, y)
+        self.roofline.fit(rows, y)
         residual = y - self.roofline.predict(rows)
         if self.roofline.applies:
             # Unclipped, an application that the roofline cannot explain spoils its neighbours.

@@ -19,12 +19,17 @@ PULL = 0.3  # towards the starting values; far weaker than one application's evi
 
 class Roofline(Constant, name="roofline"):
     uses_physics = True
+    _fitted_to: tuple[Rows, np.ndarray] | None = None
 
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
+        """The same rows again cost nothing: three candidates of `selected` share this fit."""
+        if self._fitted_to and self._fitted_to[0] is rows and np.array_equal(self._fitted_to[1], y):
+            return self
         self.applies = self.setup.projects_runtime(rows)
         if self.applies:
             self.law = Law(rows, self.setup.machines)
             self.constants = self._solve(rows, y)
+        self._fitted_to = rows, y
         return super().fit(rows, y)
 
     def predict(self, rows: Rows) -> np.ndarray:

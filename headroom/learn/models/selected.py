@@ -31,10 +31,11 @@ class Selected(Search, name="selected"):
         setup = self.setup
         first: dict[str, Model] = {"constant": Constant(setup)}
         if setup.projects_runtime(rows):
+            roofline = Roofline(setup)
             first = {
-                "roofline": Roofline(setup),
-                "hybrid": Hybrid(setup),
-                "hybrid (all counters)": Hybrid(setup, counters=True),
+                "roofline": roofline,
+                "hybrid": Hybrid(setup, roofline=roofline),
+                "hybrid (all counters)": Hybrid(setup, counters=True, roofline=roofline),
             }
         return first | {
             "random_forest": RandomForest(setup, max_features=1 / 3, min_samples_leaf=2),

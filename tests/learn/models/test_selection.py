@@ -9,6 +9,8 @@ from sklearn.preprocessing import RobustScaler
 from headroom.learn.loao import methods
 from headroom.learn.models._search import Search, choose
 from headroom.learn.models.constant import Constant
+from headroom.learn.models.hybrid import Hybrid
+from headroom.learn.models.roofline import Roofline
 from headroom.learn.models.selected import Selected
 from headroom.learn.pipelines import RobustClip
 
@@ -34,6 +36,20 @@ def test_five_inner_folds_hold_out_each_application_once_and_whole():
     assert len(held_out) == 5
     assert sorted(name for fold in held_out for name in fold) == sorted(APPETITES)
     assert search.model.seen == set(APPETITES)
+
+
+def test_candidates_that_share_a_roofline_solve_it_once_and_predict_as_alone(monkeypatch):
+    problem, solved, solve = problem_of(cpu_campaign(), reference={"cores": 1}), [], Roofline._solve
+    problem, setup = problem.in_value_order(), setup_of(problem)
+    rows, y = problem.rows, problem.y
+    alone = Hybrid(setup).fit(rows, y).predict(rows)
+    monkeypatch.setattr(Roofline, "_solve", lambda *given: solved.append(1) or solve(*given))
+    candidates = Selected(setup).candidates(rows)
+    for name in ("roofline", "hybrid (all counters)", "hybrid"):
+        predicted = candidates[name].fit(rows, y).predict(rows)
+    assert np.array_equal(predicted, alone) and len(solved) == 1
+    candidates["hybrid"].fit(rows, y + 0.1)
+    assert len(solved) == 2
 
 
 def test_an_earlier_candidate_stays_within_one_standard_error():
