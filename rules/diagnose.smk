@@ -81,7 +81,7 @@ rule classify:
         mem_mb=needs.memory(1000, 20),
         runtime=needs.minutes(15, 20),
     params:
-        settings=find.settings("diagnosis.seed"),
+        settings=find.settings("diagnosis.classify", "diagnosis.seed"),
     script:
         "../scripts/classify.py"
 
@@ -105,7 +105,11 @@ rule explain:
         runtime=needs.minutes(30, 100),
     params:
         settings=find.settings(
-            "diagnosis.seed", "diagnosis.seeds", "diagnosis.rows_explained", "diagnosis.explain"
+            "diagnosis.classify",
+            "diagnosis.seed",
+            "diagnosis.seeds",
+            "diagnosis.rows_explained",
+            "diagnosis.explain",
         ),
     script:
         "../scripts/explain.py"

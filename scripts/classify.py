@@ -7,7 +7,8 @@ from headroom.settings.dataset import Dataset
 
 
 def write_classes(step: Step, dataset: Dataset) -> None:
-    labelled = cases(read_parquet(step.input.labelled), step.read(CLASSIFIER_FEATURES))
+    rows, roles = read_parquet(step.input.labelled), step.read(CLASSIFIER_FEATURES)
+    labelled = cases(rows, roles, dataset.diagnosis.classify)
     for table, frame in classify(labelled, dataset.diagnosis.seed).items():
         step.write(table, frame)
 

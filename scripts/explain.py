@@ -7,7 +7,8 @@ from headroom.settings.dataset import Dataset
 
 
 def write_explanations(step: Step, dataset: Dataset) -> None:
-    labelled = cases(read_parquet(step.input.labelled), step.read(CLASSIFIER_FEATURES))
+    rows, roles = read_parquet(step.input.labelled), step.read(CLASSIFIER_FEATURES)
+    labelled = cases(rows, roles, dataset.diagnosis.classify)
     for table, frame in explain(labelled, dataset.diagnosis).items():
         step.write(table, frame)
 

@@ -58,6 +58,9 @@ class Diagnosis(Settings, title="Diagnosis"):
     peaks: dict[str, str | GpuPeaks] = {}
     """For a fleet, by the `gpu_model` of `jobs.csv`: a name in `config/hardware/gpu-peaks.yaml`, or
     fields such as its own. A campaign's peaks go under `machines`."""
+    classify: bool = True
+    """Whether to fit and explain the classifiers, which takes minutes on thousands of jobs. The
+    roofline and the advice do not need them. `headroom init` turns it off for a fleet."""
     ingredients: Many[str] = []
     """Further columns, as names or globs, that the label is made of. No classifier sees them."""
     proxies: Many[str] = []

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from headroom.stats.ranks import mid_ranks
+
 ALPHA = 0.05
 EXACT_UP_TO = 50
 
@@ -29,15 +31,6 @@ def _exact_tails(doubled_ranks: tuple[int, ...]) -> np.ndarray:
     for rank in doubled_ranks:
         patterns[rank:] = patterns[rank:] + patterns[:-rank]
     return patterns.cumsum() / 2.0 ** len(doubled_ranks)
-
-
-def mid_ranks(values: np.ndarray) -> np.ndarray:
-    """From 1 up, with ties sharing their mean. To import scipy.stats for it takes half a second."""
-    order, ranks = np.argsort(values), np.empty(len(values))
-    ordered = values[order]
-    below, up_to = (ordered.searchsorted(ordered, side) for side in ("left", "right"))
-    ranks[order] = (below + 1 + up_to) / 2
-    return ranks
 
 
 def signed_rank(differences: np.ndarray) -> SignedRank:

@@ -166,6 +166,14 @@ def test_a_feature_that_no_fold_keeps_has_no_importance():
     assert set(table["feature"]) == {"cause", "a"}
 
 
+def test_turned_off_it_fits_nothing_and_the_note_names_the_setting(monkeypatch):
+    monkeypatch.delattr(Classifier, "__init__")
+    off = [replace(planted(), wanted=False)]
+    tables = classify(off, 0) | explain(off, Diagnosis.parse({"explain": 3}, ""))
+    assert "`diagnosis.classify`" in tables.pop(CLASSIFICATION)["note"].item()
+    assert all(frame.empty and list(frame) == table.names for table, frame in tables.items())
+
+
 def test_a_run_to_explain_must_exist():
     with pytest.raises(InputError, match="700 is not among the classified rows"):
         explain([planted()], Diagnosis.parse({"explain": 700}, ""))

@@ -11,7 +11,8 @@ from support import CASES, case
 
 from headroom.stats import hodges_lehmann
 from headroom.stats.compare import Pairing, compare, holm
-from headroom.stats.wilcoxon import mid_ranks, signed_rank
+from headroom.stats.ranks import mid_ranks, rank_correlation
+from headroom.stats.wilcoxon import signed_rank
 
 tied = st.lists(st.integers(-4, 4), min_size=1, max_size=10).map(lambda x: np.array(x) / 10)
 
@@ -89,6 +90,14 @@ def test_the_verdict_comes_from_applications_however_strong_the_rows():
 @given(tied)
 def test_ranks_equal_scipys(values):
     assert np.array_equal(mid_ranks(values), stats.rankdata(values))
+
+
+@pytest.mark.filterwarnings("ignore:An input array is constant")
+@given(tied)
+def test_the_rank_correlation_equals_scipys(values):
+    other = np.random.default_rng(0).integers(3, size=len(values))
+    expected = stats.spearmanr(values, other).statistic
+    assert np.array_equal(rank_correlation(values, other), expected, equal_nan=True)
 
 
 @pytest.mark.parametrize("count", [1, 2, 9])

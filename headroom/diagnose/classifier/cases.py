@@ -23,6 +23,7 @@ class Cases:
     variant: str
     context: pd.DataFrame
     features: pd.DataFrame
+    wanted: bool = True
 
     @property
     def labels(self) -> np.ndarray:
@@ -37,7 +38,9 @@ class Cases:
         return {"device": self.device, "variant": self.variant}
 
     def skip_reason(self) -> str | None:
-        """Why no classifier can be judged on these rows, if none can."""
+        """Why no classifier is judged on these rows, if none is."""
+        if not self.wanted:
+            return NoClassifier.TURNED_OFF
         for label, word in ((False, "inefficient"), (True, "efficient")):
             groups = len(set(self.groups[self.labels == label]))
             if groups == 0:
@@ -58,7 +61,7 @@ class Cases:
         return list(splitter.split(self.labels, self.labels))
 
 
-def cases(rows: pd.DataFrame, roles: pd.DataFrame) -> Iterator[Cases]:
+def cases(rows: pd.DataFrame, roles: pd.DataFrame, wanted: bool = True) -> Iterator[Cases]:
     """Each device, without and with the near-proxies, from the tables of `labelled`."""
     for device, some in rows.groupby("device"):
         own = roles[(roles["device"] == device) & roles["usable"]]
@@ -66,4 +69,4 @@ def cases(rows: pd.DataFrame, roles: pd.DataFrame) -> Iterator[Cases]:
         context = some.reindex(columns=CONTEXT).rename(columns={"job_cluster": "cluster"})
         for variant, allowed in VARIANTS.items():
             names = list(own["feature"][own["role"].isin(allowed)])
-            yield Cases(str(device), variant, context, some[names])
+            yield Cases(str(device), variant, context, some[names], wanted)

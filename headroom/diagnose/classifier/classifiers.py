@@ -59,12 +59,15 @@ class Classifier:
     """A model fitted on raw rows. `prepare` gives what its estimator sees."""
 
     def __init__(self, model: str, rows: np.ndarray, labels: np.ndarray, seed: int) -> None:
+        from sklearn import config_context
+
         self.prepare = Preparation(rows)
         self.training = self.prepare(rows)
         learnable = self.prepare.kept.any() and len(set(labels)) > 1
         self.learnt = bool(learnable) and model != "majority"
         self.estimator = _estimator(model if learnable else "majority", seed)
-        self.estimator.fit(self.training, labels)
+        with config_context(skip_parameter_validation=True):  # It would check every boosted tree's.
+            self.estimator.fit(self.training, labels)
 
     def efficient(self, prepared: np.ndarray) -> np.ndarray:
         """The probability that each prepared row is efficient."""

@@ -6,6 +6,7 @@ from headroom.io.audit import Audit
 from headroom.io.tables import stacked
 from headroom.schema.reasons.diagnosis import RooflineReason
 from headroom.schema.tables.classifier import CLASSIFIER_FEATURES
+from headroom.stats.ranks import rank_correlation
 
 # A campaign may have an axis `cluster`, which is a feature, so a job's has another name here.
 CONTEXT = [
@@ -34,8 +35,7 @@ def labelled(
     for device, some in rows.groupby("device"):
         own = some[features.columns].dropna(axis=1, how="all")
         varied = own.loc[:, own.nunique() > 1]
-        ranked = some["fraction_of_roof"].rank()
-        agreement = varied.corrwith(ranked, method="spearman") if ranked.nunique() > 1 else None
+        agreement = varied.corrwith(some["fraction_of_roof"], method=rank_correlation)
         table = pd.DataFrame({"role": roles[own.columns], "missing": own.isna().mean()})
         usable = table.index.isin(varied.columns) & (table["role"] != "ingredient")
         table = table.assign(device=device, usable=usable, spearman_with_fraction=agreement)

@@ -54,6 +54,7 @@ class Peak(StrEnum):
 
 
 class NoClassifier(StrEnum):
+    TURNED_OFF = "the config sets `diagnosis.classify` to false"
     ONE_CLASS = "no run is known to be {label}"
     ONE_APPLICATION = "only one application has {label} runs, and holding it out leaves none"
     NO_FEATURES = "no measurement is left to learn from"
