@@ -39,7 +39,7 @@ def mixed_series(kind, rng):
                 labels |= {"gpu_id": gpu, "serial_number": node}
                 labels |= {"gpu_compute_partition_type": "cpx"} if node == "a" else {}
             values = ["0"] if (node, late_s) == ("b", 0) else ["7", "7", "8", "9", "-1", "bad"]
-            pairs = [[MIDNIGHT + late_s + 30 * i, rng.choice(values)] for i in range(5)]
+            pairs = [[MIDNIGHT + late_s + 30 * i, rng.choice(values)] for i in range(12)]
             if copy == "x" or (node != "d" and rng.random() < 0.6):
                 found.append({"metric": labels, "values": pairs})
     return rng.sample(found, len(found))
@@ -55,7 +55,7 @@ def test_batches_change_no_row_and_no_count(tmp_path, monkeypatch, kind):
     (tmp_path / "prom.json").write_text(json.dumps(mixed_series(kind, random.Random(1))))
     rows, audit = outcome()
     assert len(rows) > 10 and {"dropped", "rejected"} <= set(audit["outcome"])
-    monkeypatch.setattr(tables, "BATCH_POINTS", 20)
+    monkeypatch.setattr(tables, "BATCH_POINTS", 50)
     monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 100)
     for whole, batched in zip((rows, audit), outcome(), strict=True):
         pd.testing.assert_frame_equal(whole, batched)
