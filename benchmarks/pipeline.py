@@ -30,14 +30,16 @@ def run_stages(export: Path, work: Path) -> dict[str, float]:
     settings = dataset_settings({"name": "b", "kind": "fleet", "timezone": "UTC"} | sources, "")
     names = ("jobs", "devices", "audit", "digests", "features", "imbalance", "summary")
     files = {name: str(work / f"{name}.parquet") for name in names}
-    samples, plan, seconds = str(work / "samples" / "0"), work / "plan", dict[str, float]()
+    samples, plan = str(work / "samples/0/manifest.json"), work / "plan"
+    seconds = dict[str, float]()
 
     def step(inputs: dict[str, object], **outputs: object) -> Step:
         return Step(SimpleNamespace(**files, **inputs), SimpleNamespace(**files, **outputs))
 
     with timed(seconds, "ingest"):
-        ingest_jobs(step({}), settings)
-        ingest_telemetry(step({}, samples=samples), settings.telemetry[0], [archive], "UTC")
+        ingest_jobs(step({"code": []}), settings)
+        storing = step({"code": []}, manifest=samples)
+        ingest_telemetry(storing, settings.telemetry[0], [archive], "UTC")
     with timed(seconds, "plan_days"):
         write_plan(step({"samples": [samples]}, plan=plan), settings)
     days = [str(work / "days" / spec.stem) for spec in sorted(plan.glob("*.json"))]

@@ -34,12 +34,12 @@ rule ingest_jobs:
 
 
 rule ingest_telemetry:
-    """Read one large file, or a source's small ones, in one pass, and store the samples by day."""
+    """Store one large file's samples by day, or those of a source's small files that are new."""
     input:
         files=lambda wildcards: as_inputs(find.batch(wildcards).files),
         code=code_of("ingest_telemetry"),
     output:
-        samples=directory("results/{dataset}/work/samples/{batch}"),
+        manifest="results/{dataset}/work/samples/{batch}/manifest.json",
         audit="results/{dataset}/work/audit/telemetry-{batch}.parquet",
         digests="results/{dataset}/work/digests/telemetry-{batch}.json",
     log:
@@ -67,7 +67,7 @@ checkpoint plan_days:
     input:
         jobs="results/{dataset}/work/records.parquet",
         devices="results/{dataset}/work/devices.parquet",
-        samples=find.for_batches("results/{dataset}/work/samples/{batch}"),
+        samples=find.for_batches("results/{dataset}/work/samples/{batch}/manifest.json"),
         code=code_of("plan_days"),
     output:
         plan=directory("results/{dataset}/work/plan"),

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from headroom.ingest.cache import FileCache
 from headroom.ingest.sources import Reading
 from headroom.ingest.telemetry import store_samples
 from headroom.runner.step import Step, running
@@ -7,8 +8,9 @@ from headroom.settings.source import Source
 
 
 def ingest_telemetry(step: Step, source: Source, files: list[str], zone: str) -> None:
-    reading = Reading()
-    store_samples(source, files, zone, Path(step.output.samples), reading)
+    folder = Path(step.output.manifest).parent
+    reading = Reading(cache=FileCache(folder / "files.json", step.input.code, zone))
+    store_samples(source, files, zone, folder, reading)
     reading.write(step.output.audit, step.output.digests)
 
 

@@ -9,7 +9,8 @@ from headroom.settings.dataset import Fleet
 
 def write_plan(step: Step, dataset: Fleet) -> None:
     jobs, devices = read_parquet(step.input.jobs), read_parquet(step.input.devices)
-    plan, samples = Path(step.output.plan), list(step.input.samples)
+    plan = Path(step.output.plan)
+    samples = [str(Path(manifest).parent) for manifest in step.input.samples]
     plan.mkdir(parents=True, exist_ok=True)
     days = plan_days(jobs, devices, stored_parts(samples), dataset.zone)
     for name, day in days.items():

@@ -1,98 +1,155 @@
 """Stores samples by day, in files named after their content, with a manifest of what each holds."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from statistics import median_low
+from typing import Any, TypedDict
 
 import pandas as pd
 
+from headroom.ingest.cache import write_compact_json
 from headroom.ingest.intervals import Steps
 from headroom.ingest.parts import day_parts, write_part
 from headroom.ingest.series import is_dated, metrics_of, sampled_together, series_starts
-from headroom.ingest.sources import Reading
+from headroom.ingest.small_logs import Found
+from headroom.ingest.sources import Reading, named_rows
+from headroom.ingest.spans import Span, label_spans, labels_at
 from headroom.io.errors import InputError
-from headroom.io.files import write_json
 from headroom.readers.telemetry import FORMATS
 from headroom.schema.metrics import UNNAMED_NODE
 from headroom.settings.source import Source
+
+
+class _Stored(TypedDict):
+    """A part's entry in the manifest as far as its own file tells, and what the rest takes.
+
+    `devices` has the spans of a log that does not say on which node or when it was written.
+    """
+
+    entry: dict[str, Any]
+    gpus: list[tuple[str | None, ...]]
+    names: list[str]
+    metrics: list[str]
+    devices: list[Span]
+    is_dated: bool
+    is_reliable: bool
 
 
 class _Logs:
     """Refuses two logs of a job that nothing tells apart, as their GPUs would be taken for one."""
 
     def __init__(self) -> None:
-        self._seen: dict[tuple[str, ...], list[tuple[int, int, set[str], str]]] = defaultdict(list)
+        self._seen: dict[tuple, list[tuple[int, int, set[str], str]]] = defaultdict(list)
 
-    def add(self, frame: pd.DataFrame, file: str) -> None:
-        dated = is_dated(frame)
-        if "job_id" not in frame or (dated and UNNAMED_NODE not in frame["node"].cat.categories):
-            return
-        metrics = set(metrics_of(frame))
-        names = [name for name in ("job_id", "node", "gpu", "cluster") if name in frame]
-        spans = frame.groupby(names)["time"].agg(["min", "max"])
-        for device, first, last in spans.itertuples():
-            for since, until, others, other in self._seen[device]:
+    def add(self, part: _Stored) -> None:
+        file, metrics = part["entry"]["member"], set(part["metrics"])
+        for device, first, last in part["devices"]:
+            for since, until, others, other in (seen := self._seen[tuple(device)]):
                 if other != file and metrics & others and since <= last and first <= until:
                     raise InputError(
                         file,
                         f"cannot be told from {other}, which has the same GPU of job {device[0]}",
                         "Give each file its node with `(?P<node>...)` in the source's `pattern`"
-                        + ("" if dated else ", or its start with `(?P<start>...)`"),
+                        + ("" if part["is_dated"] else ", or its start with `(?P<start>...)`"),
                     )
-            self._seen[device].append((first, last, metrics, file))
+            seen.append((first, last, metrics, file))
 
 
-def _contents(part: pd.DataFrame, listed: set[tuple[str, str]]) -> dict[str, object]:
-    """What planning needs to know without opening the samples.
+def _described(part: pd.DataFrame, entry: dict[str, Any]) -> _Stored:
+    """Adds what planning needs to know without opening the samples."""
+    names, dated, jobs, devices = list(part), is_dated(part), {}, []
+    labels = {n: part[n].array for n in ("job_id", "node", "gpu", "cluster") if n in names}
+    if "job_id" in labels:
+        time = part["time"].to_numpy()
+        spans = label_spans([labels["job_id"]], time)
+        jobs = {job: [first, last] for (job,), first, last in spans if job is not None}
+        if not dated or UNNAMED_NODE in labels["node"].categories:
+            devices = [s for s in label_spans(list(labels.values()), time) if None not in s.labels]
+    return _Stored(
+        entry=entry | {"rows": len(part), "columns": len(names), "gpus": {}, "labels": jobs},
+        gpus=labels_at([labels["node"], labels["gpu"]], series_starts(part)),
+        names=names,
+        metrics=metrics_of(part),
+        devices=devices,
+        is_dated=dated,
+        is_reliable=False,
+    )
 
-    A day's parts mostly have the same GPUs, so `gpus` leaves out those that are `listed` already.
-    """
-    gpus, firsts = defaultdict(list), part[["node", "gpu"]].take(series_starts(part))
-    for node, gpu in zip(firsts["node"].tolist(), firsts["gpu"].tolist(), strict=True):
-        if (node, gpu) not in listed:
-            listed.add((node, gpu))
+
+def _store_file(
+    source: Source, zone: str, folder: Path, found: Iterable[Found]
+) -> Iterator[_Stored]:
+    listed: dict[str, set[tuple]] = defaultdict(set)
+    for member, frames in groupby(named_rows(found), itemgetter(0)):
+        own = []
+        with Steps(source.interval_s) as steps:
+            for day, part in day_parts((pd.DataFrame(rows) for _, rows in frames), zone):
+                for frame, measured in sampled_together(part):
+                    steps.add(frame, measured)
+                    entry = {"day": day, "digest": write_part(frame, folder / day)}
+                    own.append(_described(frame, entry | {"source": source.path, "member": member}))
+                    own[-1]["gpus"] = _unlisted(own[-1]["gpus"], listed[day])
+                del part, frame  # Else it stays in memory while the next is made.
+            for stored, interval in zip(own, steps.intervals(), strict=True):
+                stored["entry"]["interval_s"] = interval.seconds
+                stored["is_reliable"] = interval.is_reliable
+        yield from own
+
+
+def _unlisted(gpus: Iterable[Sequence], listed: set[tuple]) -> list[tuple]:
+    """A day's parts mostly have the same GPUs, so each names only those not `listed` already."""
+    new = [gpu for gpu in dict.fromkeys(map(tuple, gpus)) if gpu not in listed]
+    listed.update(new)
+    return new
+
+
+def _manifest(found: Iterable[_Stored]) -> list[dict[str, Any]]:
+    """The parts' entries, with all that depends on the other files."""
+    logs, parts, too_short = _Logs(), [], []
+    reliable = {}  # Each sampler of each file counts once a day, however many parts it has.
+    listed: dict[str, set[tuple]] = defaultdict(set)
+    for stored in found:
+        logs.add(stored)
+        entry, gpus = stored["entry"], defaultdict(list)
+        for node, gpu in _unlisted(stored["gpus"], listed[entry["day"]]):
             gpus[node].append(gpu)
-    spans = part.groupby("job_id")["time"].agg(["min", "max"]) if "job_id" in part else None
-    return {
-        "rows": len(part),
-        "columns": len(part.columns),
-        "gpus": gpus,
-        "labels": {}
-        if spans is None
-        else dict(zip(spans.index, spans.values.tolist(), strict=True)),
-    }
+        parts.append(entry | {"gpus": gpus})
+        if stored["is_dated"] and stored["is_reliable"]:
+            reliable[entry["member"], entry["day"], *stored["names"]] = entry["interval_s"]
+        elif stored["is_dated"]:
+            too_short.append(parts[-1])
+    usual_s = median_low(filter(None, reliable.values())) if reliable else None
+    for entry in too_short if reliable else ():
+        entry["interval_s"] = usual_s
+    return parts
+
+
+def _remove_other_parts(folder: Path, parts: Iterable[dict[str, Any]]) -> None:
+    current = {(part["day"], part["digest"]) for part in parts}
+    for day in list(folder.glob("????-??-??")):
+        for file in list(day.iterdir()):
+            if (day.name, file.stem) not in current:
+                file.unlink()
+        if not any(day.iterdir()):
+            day.rmdir()
 
 
 def store_samples(
     source: Source, files: Sequence[str] | None, zone: str, folder: Path, reading: Reading
 ) -> None:
-    """Writes `<day>/<digest>.parquet` and manifest.json into `folder`."""
-    logs = _Logs()
-    parts, too_short = list[dict[str, object]](), list[dict[str, object]]()
-    reliable = {}  # Each sampler of each file counts once a day, however many parts it has.
-    listed: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for member, found in groupby(reading.frames(FORMATS, source, files), itemgetter(0)):
-        own = []
-        with Steps(source.interval_s) as steps:
-            for day, part in day_parts((pd.DataFrame(rows) for _, rows in found), zone):
-                for frame, measured in sampled_together(part):
-                    logs.add(frame, member)
-                    steps.add(frame, measured)
-                    labels = {"day": day, "digest": write_part(frame, folder / day)}
-                    labels |= {"source": source.path, "member": member}
-                    stored = labels | _contents(frame, listed[day])
-                    own.append((stored, is_dated(frame), (member, day, *frame)))
-                del part, frame  # Else it stays in memory while the next is made.
-            for (stored, dated, sampler), interval in zip(own, steps.intervals(), strict=True):
-                parts.append(stored | {"interval_s": interval.seconds})
-                if dated and interval.is_reliable:
-                    reliable[sampler] = interval.seconds
-                elif dated:
-                    too_short.append(parts[-1])
-    usual_s = median_low(filter(None, reliable.values())) if reliable else None
-    for stored in too_short if reliable else ():
-        stored["interval_s"] = usual_s
-    write_json({"parts": parts}, folder / "manifest.json")
+    """Writes the parts and manifest.json into `folder`, and removes any other parts.
+
+    The parts of a file in the reading's cache are left as they are, even if some were deleted.
+    """
+    work = partial(_store_file, source, zone, folder)
+    parts = _manifest(reading.by_file(FORMATS, source, files, work, reading.cache))
+    accepted = sum(part["rows"] for part in parts)
+    reading.audit(source.path).stop_if_unsound(accepted, source.max_rejected_share)
+    if reading.cache:  # First, so that after a kill it names no part that was removed.
+        reading.cache.save()
+    _remove_other_parts(folder, parts)
+    write_compact_json({"parts": parts}, folder / "manifest.json")

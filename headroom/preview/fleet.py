@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,7 +23,6 @@ from headroom.readers.formats import Formats, Records
 from headroom.schema.calendar import epoch_ms
 from headroom.schema.metrics import SAMPLE_LABELS
 from headroom.settings.dataset import Fleet
-from headroom.settings.source import Source
 
 # The processor time for matching samples with jobs. Days that are left then count as not read.
 MAX_JOINING_S = 4
@@ -37,17 +35,13 @@ class _SampleNotes(Reading):
     spans: list[tuple[str, int, int]] = field(default_factory=list)
     metrics: set[str] = field(default_factory=set)
 
-    def frames(
-        self, formats: Formats, source: Source, files: Sequence[str] | None = None
-    ) -> Iterator[tuple[str, Records]]:
-        for name, rows in super().frames(formats, source, files):
-            if formats is FORMATS["telemetry"] and isinstance(rows, pd.DataFrame):
-                times = rows["time"].groupby(rows["node"])
-                first, last = times.min(), times.max()
-                self.spans += zip(first.index.tolist(), first.tolist(), last.tolist(), strict=True)
-                others = set(rows.columns).difference(SAMPLE_LABELS, self.metrics)
-                self.metrics |= {name for name in others if rows[name].notna().any()}
-            yield name, rows
+    def note(self, formats: Formats, rows: Records) -> None:
+        if formats is FORMATS["telemetry"] and isinstance(rows, pd.DataFrame):
+            times = rows["time"].groupby(rows["node"])
+            first, last = times.min(), times.max()
+            self.spans += zip(first.index.tolist(), first.tolist(), last.tolist(), strict=True)
+            others = set(rows.columns).difference(SAMPLE_LABELS, self.metrics)
+            self.metrics |= {name for name in others if rows[name].notna().any()}
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ def test_a_wrong_day_then_a_truncated_one_then_the_corrected_one(undisturbed, tm
     os.utime(file, (1e9, 1e9))
     for _ in range(2):  # The old tables do not come to pass for current ones.
         assert "b.tar/n2.pkl: " in run(tmp_path, *FLEET, succeeds=False).splitlines()[-1]
-        assert not list(tmp_path.glob("results/site/work/samples/*"))
+        assert not list(tmp_path.glob("results/site/work/samples/*/manifest.json"))
 
     file.write_bytes(right)
     os.utime(file, (1e9, 1e9))
