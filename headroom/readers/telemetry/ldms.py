@@ -76,11 +76,13 @@ def _unpickled(member: Member) -> Iterator[Block]:
 
 
 def _has_prefix(names: str) -> bool:
-    return "nersc_ldms_" in plain_name(names)
+    return "nersc" in names.lower() and "nersc_ldms_" in plain_name(names)
 
 
 def is_export(names: str) -> bool:
     """Whether a header, or the start of a file, has LDMS's names."""
+    if not ("hostname" in names.lower() and re.search(r"gpu[\s_-]+id", names.lower())):
+        return _has_prefix(names)  # Splitting the text takes longer than reading a small log.
     words = set(map(plain_name, re.findall(r"\w+(?:[ -]+\w+)*", names)))
     ours = {"time", "node", "gpu"} <= words
     return _has_prefix(names) or ({"hostname", "gpu_id"} <= words and not ours)
