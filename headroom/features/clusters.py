@@ -24,13 +24,11 @@ class Scope(NamedTuple):
 
 
 def _by_cluster(part: Part) -> Iterator[tuple[str, Contents]]:
-    with open_part(part) as file:
-        names = file.schema_arrow.names
-        if "cluster" not in names:
-            yield "", Contents(gpus=part["gpus"], labels=part["labels"])
-            return
-        table = file.read([n for n in ("cluster", "node", "gpu", "job_id", "time") if n in names])
-    samples = table.to_pandas(strings_to_categorical=True)
+    file = open_part(part)
+    if "cluster" not in file.names:
+        yield "", Contents(gpus=part["gpus"], labels=part["labels"])
+        return
+    samples = file.frame(n for n in ("cluster", "node", "gpu", "job_id", "time") if n in file.names)
     keys = [name for name in samples if name != "time"]
     series = samples.groupby(keys, dropna=False)["time"].agg(["min", "max"]).reset_index()
     series = series.reindex(columns=["cluster", "node", "gpu", "job_id", "min", "max"])

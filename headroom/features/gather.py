@@ -94,7 +94,7 @@ class DaySamples:
 
     def _intervals(self) -> pd.DataFrame:
         stated = np.array([part["interval_s"] for part in self._parts], float)
-        used = np.array([bool(groups) for groups in self._index.groups])
+        used = np.array([runs is not None for runs in self._index.runs])
         read = partial(self._batches, self.devices, self._stored)
         table = job_intervals(stated, used, self.attempts.index, self._stored, read)
         if USED in table:

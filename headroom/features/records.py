@@ -33,7 +33,7 @@ class Contents(TypedDict):
 
 
 class Part(TypedDict):
-    """The samples in `<folder>/<day>/<digest>.parquet`, from the file `member` of a `source`."""
+    """The samples in `<folder>/<day>/<digest>.arrow`, from the file `member` of a `source`."""
 
     folder: str
     day: str
