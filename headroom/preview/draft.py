@@ -123,6 +123,9 @@ class Draft:
         yield "# Without this line, a task predicts each job's GPU load. It is the slowest step,"
         yield "# and the dashboard does not need it."
         yield "tasks: []"
+        yield "# Without this line, classifiers learn to tell efficient jobs from inefficient ones."
+        yield "# That takes minutes, and neither the dashboard nor the advice needs it."
+        yield "diagnosis: {classify: false}"
 
     def _campaign(self) -> Iterator[str]:
         yield "kind: campaign"
