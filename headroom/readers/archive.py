@@ -372,7 +372,8 @@ def members(
     digest = hashlib.sha256()
 
     def on_read(data: bytes) -> None:
-        digest.update(data)
+        if digests is not None:
+            digest.update(data)
         if progress is not None:
             progress(len(data))
 

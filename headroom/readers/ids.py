@@ -14,6 +14,7 @@ from headroom.schema.reasons.files import FileReason
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*")
 _EXPONENT = re.compile(r"(?i)(\d)(?:[.,](\d+))?e\+(\d\d)")
+_PLAIN = re.compile(r"(?!\d+\.)[!-~]+( [!-~]+)*")
 _STEP = re.compile(r"(?<=\d)\.(batch|extern|interactive)$|(?<=\d{4})\.\d+$")
 
 
@@ -30,17 +31,26 @@ def _whole(text: str) -> str:
     return text
 
 
+def _as_labels(distinct: np.ndarray) -> list[str | None]:
+    """`as_label` takes a millisecond however few they are, and leaves plain names as they are."""
+    if all(isinstance(text, str) and _PLAIN.fullmatch(text) for text in distinct):
+        return distinct.tolist()
+    texts = as_label(pd.Series(distinct).infer_objects())
+    return [text if isinstance(text, str) else None for text in texts.tolist()]
+
+
 def labels(columns: Columns, name: str, shorten: Callable[[str], str] | None = None) -> pd.Series:
     """A column of names as categories, converting each distinct one once."""
     cells = columns.cells[name]
     codes, distinct = pd.factorize(cells)
     if (codes < 0).any():  # A code for the missing cells takes another pass over them all.
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    text = as_label(pd.Series(np.asarray(distinct)).infer_objects()).map(_whole, na_action="ignore")
-    if shorten is not None:
-        text = text.map(shorten, na_action="ignore")
+    names = [text and (shorten or str)(_whole(text)) for text in _as_labels(np.asarray(distinct))]
     if name == "job_id":
-        text = text.map(_job_id, na_action="ignore")
-        rounded = text.astype("str").str.fullmatch(_EXPONENT.pattern).to_numpy()[codes]
-        columns.reject(pd.Series(rounded, cells.index), FileReason.ROUNDED_ID)
-    return pd.Series(text.astype("str").astype("category").array.take(codes), cells.index)
+        names = [text and _job_id(text) for text in names]
+        if any(rounded := [bool(text and _EXPONENT.fullmatch(text)) for text in names]):
+            columns.reject(pd.Series(np.take(rounded, codes), cells.index), FileReason.ROUNDED_ID)
+    known = sorted({text for text in names if text is not None})
+    numbers: dict[str | None, int] = {text: number for number, text in enumerate(known)}
+    own = pd.Categorical.from_codes([numbers.get(t, -1) for t in names], pd.Index(known, "str"))
+    return pd.Series(own.take(codes), cells.index, copy=False)
