@@ -61,7 +61,7 @@ def _mend(total: np.ndarray, time: np.ndarray, steps: Steps) -> None:
 
 def energy_steps(group: Group) -> Steps:
     series, total = group.series, group.values("energy_j")
-    joules, seconds = (np.append(series.steps(x)[1:], 0) for x in (total, series.time_ms / 1000))
+    joules, seconds = series.steps(total), series.steps(series.time_ms / 1000)
     steps = Steps(joules, seconds, np.zeros(len(total), bool))
     suspect = (joules < 0) | (joules > MAX_WATTS * (seconds + SLACK_S))
     untimed = group.is_untimed

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from headroom.features.engines import FeatureTable
@@ -32,14 +33,9 @@ class Day(NamedTuple):
         write_day(self._asdict(), folder)
 
 
-def _labelled(
-    table: pd.DataFrame, owners: pd.Series | pd.Index, attempts: pd.DataFrame
-) -> pd.DataFrame:
-    jobs = attempts.loc[owners].reset_index(drop=True)
-    start = pd.to_datetime(jobs["start"], unit="ms", utc=True).dt.as_unit("ms")
-    labels = pd.DataFrame({"job_id": jobs["job_id"], "start": start, "attempt": jobs["attempt"]})
-    labels["cluster"] = jobs["cluster"]
-    return pd.concat([labels, table.reset_index(drop=True)], axis=1)
+def _labelled(table: pd.DataFrame, owners: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
+    parts = labels.take(owners), table
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 
 def compute_day(
@@ -53,7 +49,7 @@ def compute_day(
     attempts, devices = day.attempts, day.devices
     features = FeatureTable(day.metrics, len(devices), engine, feature_set)
     summary, recoverable = Summary(day), RecoverableTime(day, min_stretch_s)
-    idle, imbalance, working = IdleTime(day), Imbalance(day), WorkingTime(devices)
+    idle, imbalance, working = IdleTime(day), Imbalance(day), WorkingTime(day)
     timelines = Timelines(day)
 
     def add(traces: Traces) -> None:
@@ -61,7 +57,7 @@ def compute_day(
         timelines.add(traces)
         for jobs, groups in traces.in_blocks():
             for group in groups:
-                features.add(group.metrics, group.series, group.rows)
+                features.add(group.metrics, group.series, group.rows, group.statistics)
                 summary.add(group)
                 idle.add(group)
             imbalance.add(jobs, groups)
@@ -72,12 +68,15 @@ def compute_day(
         add(traces)
         del traces  # With the views of it that `add` had, or two batches would be held.
     gpus = pd.concat([devices[["node", "gpu"]], features.frame()], axis=1)
-    uneven, by_job = imbalance.table(), summary.table().join(idle.table()).join(working.table())
-    by_job = by_job.join(recoverable.table())
+    start = pd.to_datetime(attempts["start"], unit="ms", utc=True).dt.as_unit("ms")
+    labels = attempts[["job_id", "start", "attempt", "cluster"]].assign(start=start)
+    uneven, by_job = imbalance.table(), {"attempt": attempts["attempt"].array[day.sampled]}
+    for part in (summary, idle, working, recoverable):
+        by_job |= part.table()
     return Day(
-        _labelled(gpus, devices["owner"], attempts),
-        _labelled(uneven, uneven.index, attempts),
-        _labelled(by_job, by_job.index, attempts).drop(columns=["job_id", "start", "cluster"]),
+        _labelled(gpus, devices["owner"].to_numpy(), labels),
+        _labelled(uneven, uneven.index.to_numpy(), labels),
+        pd.DataFrame(by_job),
         timelines.table(gpus),
         combine([*day.audit.tables(), summary.audit()]),
     )

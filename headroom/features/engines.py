@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from headroom.features.series import Series
+from headroom.features.statistics import Statistics, statistics
 from headroom.io.pool import pooled
 
 TREND = {
@@ -24,22 +25,20 @@ NAMES = [*PLAIN, *TREND.values()]
 Features = dict[str, np.ndarray]
 
 
-def _from_samples(series: Series) -> Features:
+def _from_samples(series: Series, found: Statistics) -> Features:
     """The features that take a pass over the samples. The others follow from these."""
     n = series.counts.astype(float)
-    position = np.arange(len(series.device), dtype=float)
-    position -= series.repeat(series.starts + (n - 1) / 2)
     with np.errstate(divide="ignore", invalid="ignore"):
         return {
-            "sum_values": series.total,
-            "median": series.median,
-            "mean": series.mean,
+            "sum_values": found.total,
+            "median": found.median,
+            "mean": found.mean,
             "length": n,
-            "maximum": series.maximum,
-            "minimum": series.minimum,
-            "variance": series.variance,
-            TREND["slope"]: series.dot(series.centred, position) / (n * (n * n - 1) / 12),
-            "mean_abs_change": series.sum(series.jumps) / (n - 1),
+            "maximum": found.maximum,
+            "minimum": found.minimum,
+            "variance": found.variance,
+            TREND["slope"]: found.moment / (n * (n * n - 1) / 12),
+            "mean_abs_change": found.jumps / (n - 1),
         }
 
 
@@ -99,8 +98,18 @@ class FeatureTable:
         self._names, self._values = names, pooled(len(self._metrics), len(names), self._size)
         self._values.fill(np.nan)
 
-    def add(self, metrics: Sequence[str], series: Series, rows: np.ndarray) -> None:
-        features = _with_tsfresh(series, self._set) if self._by_tsfresh else _from_samples(series)
+    def add(
+        self,
+        metrics: Sequence[str],
+        series: Series,
+        rows: np.ndarray,
+        found: Statistics | None = None,
+    ) -> None:
+        """`found` are the series' statistics, if they are at hand."""
+        if self._by_tsfresh:
+            features = _with_tsfresh(series, self._set)
+        else:
+            features = _from_samples(series, found or statistics(series))
         if len(features) > len(self._names):  # A larger set shows its names with its first values.
             self._start(list(features))
         indices = np.array([[self._metrics.index(metric)] for metric in metrics])

@@ -13,8 +13,9 @@ from headroom.features.index import SampleIndex
 from headroom.features.intervals import job_intervals
 from headroom.features.memory import FREE, MEMORY, MEMORY_SHARE, TOTAL, USED
 from headroom.features.records import Attempt, Plan
+from headroom.features.runs import Runs
 from headroom.features.sample_audit import SampleAudit
-from headroom.features.series import blocks, run_starts
+from headroom.features.series import blocks, run_lengths, run_starts
 from headroom.features.traces import Traces
 from headroom.schema.metrics import UNDATED_BEFORE_MS
 from headroom.schema.reasons.samples import SampleReason
@@ -32,10 +33,12 @@ def _count(
     unit: str,
     outcome: str = "read",
 ) -> None:
-    found = np.unique(batch.part[rows], return_index=True, return_counts=True)
-    for number, first, count in zip(*found, strict=True):
-        node, gpu = (batch.devices[name].iat[batch.device[rows[first]]] for name in ("node", "gpu"))
-        audit.add(outcome, reason, unit, number, count, (node, gpu, batch.time_ms[rows[first]]))
+    parts = batch.part[rows]
+    counts = np.bincount(parts)
+    for number in np.flatnonzero(counts).tolist():
+        first = rows[np.argmax(parts == number)]
+        node, gpu = (batch.devices[name].iat[batch.device[first]] for name in ("node", "gpu"))
+        audit.add(outcome, reason, unit, number, counts[number], (node, gpu, batch.time_ms[first]))
 
 
 def _drop_copies(batch: Batch, interval_s: pd.DataFrame, audit: SampleAudit) -> None:
@@ -55,7 +58,14 @@ def _drop_copies(batch: Batch, interval_s: pd.DataFrame, audit: SampleAudit) -> 
 
 def _merge_repeats(batch: Batch, starts: np.ndarray, audit: SampleAudit) -> np.ndarray:
     """One value for each device and time, written over the old: the mean where rows conflict."""
+    merged = np.arange(len(starts)).repeat(run_lengths(starts, len(batch.device)))
     for metric, values in zip(batch.metrics, batch.values, strict=True):
+        rows = np.flatnonzero(~np.isnan(values))
+        if np.diff(targets := merged[rows]).all():  # As when each row brings other metrics.
+            valid = values[rows]
+            values[: len(starts)] = np.nan
+            values[targets] = valid
+            continue
         low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
         if (conflict := low < high).any():
             reason = SampleReason.AVERAGED.format(metric=metric)
@@ -67,24 +77,27 @@ def _merge_repeats(batch: Batch, starts: np.ndarray, audit: SampleAudit) -> np.n
 
 
 class DaySamples:
-    """The samples of a planned day's jobs: of all metrics, or of those in `only`."""
+    """The samples of a planned day's jobs.
 
-    def __init__(self, plan: Plan, only: Collection[str] | None = None) -> None:
+    `jobs` groups `devices` by job, and `sampled` is each of those jobs' row in `attempts`.
+    """
+
+    def __init__(self, plan: Plan) -> None:
         self.attempts = pd.DataFrame(plan["attempts"], columns=list(ATTEMPTS)).astype(ATTEMPTS)
         self.audit, self._parts = SampleAudit(plan["parts"]), plan["parts"]
         self._index = index = SampleIndex(plan, self.audit)
         self.devices, self.sharing = index.devices, index.sharing
+        owners = self.devices["owner"].to_numpy()
+        self.jobs = Runs(owners)
+        self.sampled = owners[self.jobs.starts]
         stored = set().union(*index.metrics)
         self._stored = memory.in_reading_order(stored)
-        self._stored = self._columns(only)
         self._with_share = partial(memory.with_share, keep=USED not in stored)
         self.metrics = sorted(self._with_share(self._stored))
         self.interval_s = self._intervals()
 
-    def _columns(self, metrics: Collection[str] | None) -> list[str]:
+    def _columns(self, metrics: Collection[str]) -> list[str]:
         """The stored columns that these metrics come from."""
-        if metrics is None:
-            return self._stored
         wanted = {*metrics, *(MEMORY if {MEMORY_SHARE, USED} & {*metrics} else ())}
         return [name for name in self._stored if name in wanted]
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from headroom.features.gather import DaySamples
 from headroom.features.series import Series, run_starts
@@ -19,11 +18,10 @@ OTHER_CLOCK_MS = 120_000
 
 def _covered_until(series: Series, interval_ms: np.ndarray, job_end: np.ndarray) -> np.ndarray:
     """Where each sample ends: at the next one or the job's end if near, else an interval on."""
-    time, end = series.time_ms.astype(float), series.repeat(job_end)
-    following = np.append(time[1:], np.nan)
-    following[series.lasts] = job_end
-    near = following - time <= BRIDGED_INTERVALS * series.repeat(interval_ms)
-    return np.fmin(np.where(near, following, time + series.repeat(interval_ms)), end)
+    step, interval = series.to_next_ms.copy(), series.repeat(interval_ms)
+    step[series.lasts] = job_end - series.time_ms[series.lasts]
+    near = step <= BRIDGED_INTERVALS * interval
+    return np.fmin(series.time_ms + np.where(near, step, interval), series.repeat(job_end))
 
 
 class _Stretches(NamedTuple):
@@ -49,7 +47,7 @@ def _all_idle(idle: _Stretches, gpus: np.ndarray) -> _Stretches:
 
 
 class IdleTime:
-    """Takes the series of `gpu_util` block by block, and gives a row for each job that has one."""
+    """Takes the series of `gpu_util` block by block, and gives columns for the sampled jobs."""
 
     def __init__(self, day: DaySamples) -> None:
         self._day, self._stretches = day, list[_Stretches]()
@@ -62,11 +60,10 @@ class IdleTime:
             return
         series, values, owners = group.series, group.values("gpu_util"), group.owners
         job_start, job_end, elapsed = self._jobs[:, owners]
-        measured = series.sum(group.durations_s)
-        is_idle = series.mean[group.metrics.index("gpu_util")] < IDLE
+        measured = group.measured_s
+        is_idle = group.statistics.mean[group.metrics.index("gpu_util")] < IDLE
         lost_s = np.where(measured >= FULL_COVERAGE * elapsed, elapsed, measured)
 
-        since = np.fmax(series.time_ms, series.repeat(job_start))
         until = _covered_until(series, 1000 * group.interval_s, job_end)
         # A tail of 0 needs a GPU that was seen working at the end, not just a lack of samples.
         busy_at_end = (values >= IDLE) & (until >= series.repeat(job_end))
@@ -78,6 +75,7 @@ class IdleTime:
             (first < job_start - OTHER_CLOCK_MS) | (last > job_end + OTHER_CLOCK_MS),
         )
 
+        since = np.fmax(series.time_ms, series.repeat(job_start))
         idle = np.flatnonzero((values < IDLE) & (until > since))
         owner, since, until = series.repeat(owners)[idle], since[idle], until[idle]
         begins = np.ones(len(idle), bool)
@@ -87,14 +85,14 @@ class IdleTime:
         # A job is idle only while these of its GPUs all are, so nothing else needs keeping.
         self._stretches.append(_all_idle(each, np.bincount(owners)))
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> dict[str, np.ndarray]:
         if not self._stretches:
-            return pd.DataFrame()
-        attempts, owners = self._day.attempts, self._day.devices["owner"]
-        each = pd.DataFrame(self._each.T, owners, [*COLUMNS[:2], "busy", "other_clock"])
-        each = each[each["idle_gpus"].notna()]
-        table = each.groupby(level=0).sum(skipna=False)
-        jobs, gpus = table.index, np.bincount(each.index, minlength=len(attempts))
+            return {}
+        day, attempts, jobs = self._day, self._day.attempts, self._day.sampled
+        idle_gpus, hours, busy, other_clock = day.jobs.sum(self._each)
+        lacks_hours = day.jobs.count(self._each[1]) < (measured := day.jobs.count(self._each[0]))
+        gpus = np.zeros(len(attempts), int)
+        gpus[jobs] = measured
         idle = _all_idle(_Stretches(*map(np.concatenate, zip(*self._stretches, strict=True))), gpus)
         length, longest, tail = (idle.end - idle.start) / 1000, *np.zeros((2, len(attempts)))
         np.maximum.at(longest, idle.owner, length)
@@ -102,10 +100,10 @@ class IdleTime:
         longest, tail = longest[jobs], tail[jobs]
 
         # With a GPU unmeasured, nobody knows whether all were idle at once.
-        whole = gpus[jobs] >= np.fmax(attempts["gpus"].to_numpy()[jobs], np.bincount(owners)[jobs])
-        timed = self._day.interval_s["gpu_util"].notna().to_numpy()[jobs]
-        same_clock, seen_busy = table["other_clock"] == 0, table["busy"] > 0
-        return table.assign(
-            longest_idle_s=np.where(same_clock & timed & (whole | (longest == 0)), longest, np.nan),
-            idle_tail_s=np.where(same_clock & (seen_busy | (whole & (tail > 0))), tail, np.nan),
-        )[COLUMNS]
+        whole = measured >= np.fmax(attempts["gpus"].to_numpy()[jobs], day.jobs.lengths)
+        timed = day.interval_s["gpu_util"].notna().to_numpy()[jobs]
+        same_clock, seen_busy = other_clock == 0, busy > 0
+        longest = np.where(same_clock & timed & (whole | (longest == 0)), longest, np.nan)
+        tail = np.where(same_clock & (seen_busy | (whole & (tail > 0))), tail, np.nan)
+        columns = idle_gpus, np.where(lacks_hours, np.nan, hours), longest, tail
+        return dict(zip(COLUMNS, columns, strict=True))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.features.gather import DaySamples
-from headroom.features.spread import between_nodes, within_nodes
+from headroom.features.spread import spread
 from headroom.features.traces import Group
 from headroom.features.windows import WINDOW_MS, MinuteWindows
 from headroom.schema.metrics import IDLE, IMBALANCE, OVER_TIME, SHARES
@@ -14,25 +14,17 @@ from headroom.schema.metrics import IDLE, IMBALANCE, OVER_TIME, SHARES
 TEMPORAL = ["cv", "trend", "mac", "temporal"]
 EACH = ["mean", "first_ms", "untimed", *TEMPORAL, "temporal_peak"]
 MIN_SAMPLES = 3
-NEIGHBOUR_INTERVALS = 1.5
 
 
 def _each_gpu(group: Group, rows: list[int]) -> np.ndarray:
     """`EACH`, with temporal measures only for a GPU that works and has enough samples."""
-    series = group.series
-    seconds = (series.time_ms - series.repeat(series.time_ms[series.starts])) / 1000
-    centred = seconds - series.repeat(series.sum(seconds) / series.counts)
-    # In milliseconds, so that rounding cannot decide a step of exactly 1.5 intervals.
-    gaps, longest = series.steps(series.time_ms), 1000 * NEIGHBOUR_INTERVALS * group.intervals_s
-    neighbours = 1.0 * ((gaps > 0) & (gaps <= longest + 1e-6))
-    moments = series.dot(series.centred, centred)[rows]
-    changes = series.dot(series.jumps, neighbours)[rows]
-    mean = series.mean[rows]
+    series, found = group.series, group.statistics
+    mean, moments = found.mean[rows], found.time_moment[rows]
     with np.errstate(divide="ignore", invalid="ignore"):
-        cv = np.minimum(1, np.sqrt(series.variance[rows]) / mean)
-        trend = np.minimum(1, np.abs(moments / series.sum(centred**2)) * seconds[series.lasts])
-        mac = changes / series.sum(neighbours)
-        temporal = [cv, trend, mac, (cv + trend + mac) / 3, 1 - mean / series.maximum[rows]]
+        cv = np.minimum(1, np.sqrt(found.variance[rows]) / mean)
+        trend = np.minimum(1, np.abs(moments / series.sum(series.centred_s**2)) * series.span_s)
+        mac = found.neighbour_jumps[rows] / series.sum(group.neighbours)
+        temporal = [cv, trend, mac, (cv + trend + mac) / 3, 1 - mean / found.maximum[rows]]
     works = (mean >= IDLE) & (series.counts >= MIN_SAMPLES)
     plain = np.broadcast_arrays(mean, series.time_ms[series.starts], group.is_untimed)
     return np.concatenate([plain, np.where(works, temporal, np.nan)])
@@ -44,8 +36,9 @@ class Imbalance:
     def __init__(self, day: DaySamples) -> None:
         self._day, self._metrics = day, [metric for metric in day.metrics if metric in SHARES]
         self._each = np.full((len(EACH), len(self._metrics), len(day.devices)), np.nan)
-        jobs = day.devices.groupby("owner")["first_ms"].agg(["min", "size"])
-        first, self._devices = jobs.reindex(day.attempts.index, fill_value=0).to_numpy(int).T
+        first, self._devices = np.zeros((2, len(day.attempts)), int)
+        first[day.sampled] = day.jobs.min(day.devices["first_ms"].to_numpy())
+        self._devices[day.sampled] = day.jobs.lengths
         self._guess = np.tile(first, (len(self._metrics), 1))
         self._windows = MinuteWindows(self._metrics, self._guess, self._devices)
 
@@ -77,23 +70,23 @@ class Imbalance:
         return uneven[index, job]
 
     def table(self) -> pd.DataFrame:
-        """Indexed by the job's row. One grouping serves all metrics, as `job` counts both."""
-        devices, width = self._day.devices, max(1, len(self._metrics))
-        index, row = np.nonzero(~np.isnan(self._each[0]))
-        gpus = pd.DataFrame(self._each[:, index, row].T, columns=EACH).assign(
-            job=devices["owner"].to_numpy()[row] * width + index,
-            node=pd.factorize(devices["node"])[0][row],
-        )
-        by_job = gpus.groupby("job")
-        largest = by_job[["mean", "untimed", "temporal_peak"]].max()
-        table = by_job[TEMPORAL].mean().join([within_nodes(gpus), between_nodes(gpus)])
-        job, index = np.divmod(table.index.to_numpy(int), width)
-        uneven = self._spatial_window(index, job, by_job["first_ms"].min().to_numpy())
-        table = table.assign(
-            metric=pd.array(self._metrics, "str")[index],
-            interval_s=self._day.interval_s[self._metrics].to_numpy(float)[job, index],
-            temporal_peak=largest["temporal_peak"].clip(lower=0),
-            spatial_window=np.where(largest["mean"] >= IDLE, uneven, np.nan),
-        )
-        table.loc[largest["untimed"] > 0, list(OVER_TIME)] = np.nan
-        return table[["metric", "interval_s", *IMBALANCE]].set_axis(job)
+        """Indexed by the job's row."""
+        day, jobs, each = self._day, self._day.jobs, dict(zip(EACH, self._each, strict=True))
+        owner, node = day.devices["owner"].to_numpy(), day.devices["node"].factorize()[0]
+        largest = jobs.max(each["mean"])
+        position, index = np.nonzero(~np.isnan(largest.T))
+        job, own = day.sampled[position], (index, position)
+        measures = {name: jobs.mean(each[name]) for name in TEMPORAL}
+        measures |= spread(each["mean"], owner, node)
+        measures["temporal_peak"] = jobs.max(each["temporal_peak"]).clip(0)
+        table = {name: values[own] for name, values in measures.items()}
+        uneven = self._spatial_window(index, job, jobs.min(each["first_ms"])[own])
+        table["spatial_window"] = np.where(largest[own] >= IDLE, uneven, np.nan)
+        untimed = jobs.any(each["untimed"] > 0)[own]
+        for name in OVER_TIME:
+            table[name][untimed] = np.nan
+        labels = {
+            "metric": pd.array(self._metrics, "str")[index],
+            "interval_s": day.interval_s[self._metrics].to_numpy(float)[job, index],
+        }
+        return pd.DataFrame(labels | {name: table[name] for name in IMBALANCE}, job, copy=False)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from headroom.features.gather import DaySamples
 from headroom.features.idle import BRIDGED_INTERVALS, OTHER_CLOCK_MS
@@ -28,9 +27,7 @@ def _stretches_s(
     A stretch goes on across a missing sample or two, but their time is no part of it.
     """
     series, interval = group.series, 1000 * group.intervals_s
-    time = series.time_ms.astype(float)
-    step = np.append(np.diff(time), np.inf)
-    step[series.lasts] = np.inf
+    time, step = series.time_ms.astype(float), series.to_next_ms
     until = np.fmin(time + np.where(step <= JITTER * interval, step, interval), series.repeat(end))
     idle_ms = idle * np.fmax(until - np.fmax(time, series.repeat(start)), 0)
     goes_on = (idle[1:] == idle[:-1]) & (step <= BRIDGED_INTERVALS * interval)[:-1]
@@ -41,10 +38,10 @@ def _stretches_s(
 
 
 class RecoverableTime:
-    """Takes a day's devices block by block, and gives a row for each job."""
+    """Takes a day's devices block by block, and gives columns for the sampled jobs."""
 
     def __init__(self, day: DaySamples, min_stretch_s: float) -> None:
-        self._owners, self._min_stretch_s = day.devices["owner"], min_stretch_s
+        self._by_job, self._min_stretch_s = day.jobs, min_stretch_s
         self._jobs = day.attempts[["start", "until", "elapsed_s"]].to_numpy().T
         self._each = np.full((len(COLUMNS), len(day.devices)), np.nan)
         self._seen = np.zeros(len(day.devices), bool)
@@ -60,7 +57,7 @@ class RecoverableTime:
     def _of_devices(self, group: Group, metric: str) -> np.ndarray:
         series, idle = group.series, group.values(metric) < IDLE
         start, end, elapsed = self._jobs[:, group.owners]
-        measured = series.sum(group.durations_s)
+        measured = group.measured_s
         whole = np.round(measured - FULL_COVERAGE * elapsed, 6) >= 0
         examined = np.where(whole, elapsed, measured)
         # A few stray samples do not show that a GPU was never used.
@@ -72,5 +69,5 @@ class RecoverableTime:
         known = (examined > 0) & (never | ~other_clock)
         return np.where(known, [examined * never, stretches * ~never, examined], np.nan)
 
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self._each.T, columns=COLUMNS).groupby(self._owners).sum(min_count=1)
+    def table(self) -> dict[str, np.ndarray]:
+        return dict(zip(COLUMNS, self._by_job.sum(self._each), strict=True))

@@ -8,8 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from headroom.io.pool import pooled
-
 # The values that are worked on together. They and their temporaries fit the processor's cache.
 BLOCK_VALUES = 300_000
 
@@ -71,82 +69,30 @@ class Series:
     def sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts, axis=-1)
 
-    @cached_property
-    def _equally_long(self) -> list[tuple[slice, slice, int]]:
-        """Neighbours of one length, as a job's GPUs mostly are: positions, samples and length."""
-        firsts = run_starts(self.counts)
-        positions = pairwise([*firsts.tolist(), len(self.counts)])
-        samples = pairwise([*self.starts[firsts].tolist(), len(self.device)])
-        runs = zip(positions, samples, self.counts[firsts].tolist(), strict=True)
-        return [(slice(*some), slice(*ends), count) for some, ends, count in runs]
-
-    def _as_rows(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        """A view of each run of `_equally_long`, with a series along its last axis."""
-        for _, samples, count in self._equally_long:
-            yield values[..., samples].reshape(*values.shape[:-1], -1, count)
-
-    def dot(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """`sum(values * weights)`, without an array of the products."""
-        pairs = zip(self._as_rows(values), self._as_rows(weights), strict=True)
-        return np.concatenate([np.vecdot(*pair) for pair in pairs], axis=-1)
-
     def repeat(self, each: np.ndarray) -> np.ndarray:
         """Repeats each device's value for each of its samples."""
         return np.repeat(each, self.counts, axis=-1)
 
     def steps(self, values: np.ndarray) -> np.ndarray:
-        """The change from the sample before; 0 for a device's first."""
-        change = pooled(*values.shape)
-        np.subtract(values[..., 1:], values[..., :-1], out=change[..., 1:])
-        change[..., self.starts] = 0
+        """The change to the next sample; 0 for a device's last."""
+        change = np.empty(len(values))
+        np.subtract(values[1:], values[:-1], out=change[:-1])
+        change[self.lasts] = 0
         return change
 
     @cached_property
-    def jumps(self) -> np.ndarray:
-        """The size of each step."""
-        change = self.steps(self.values)
-        return np.abs(change, out=change)
+    def to_next_ms(self) -> np.ndarray:
+        """The time to the next sample; infinite for a device's last."""
+        steps = self.steps(self.time_ms)
+        steps[self.lasts] = np.inf
+        return steps
 
     @cached_property
-    def minimum(self) -> np.ndarray:
-        return np.minimum.reduceat(self.values, self.starts, axis=-1)
+    def span_s(self) -> np.ndarray:
+        return (self.time_ms[self.lasts] - self.time_ms[self.starts]) / 1000
 
     @cached_property
-    def total(self) -> np.ndarray:
-        return self.sum(self.values)
-
-    @cached_property
-    def mean(self) -> np.ndarray:
-        """Exact for a constant series, so that its deviation is 0 and not rounding noise."""
-        return np.where(self.minimum == self.maximum, self.minimum, self.total / self.counts)
-
-    @cached_property
-    def centred(self) -> np.ndarray:
-        means = self.repeat(self.mean)
-        return np.subtract(self.values, means, out=means)
-
-    @cached_property
-    def variance(self) -> np.ndarray:
-        return self.dot(self.centred, self.centred) / self.counts
-
-    @cached_property
-    def _median_and_maximum(self) -> tuple[np.ndarray, np.ndarray]:
-        """numpy selects one rank with vector instructions, and two ranks four times slower.
-
-        So this selects the upper middle. The largest value before it is the lower middle.
-        """
-        values, middles = pooled(*self.values.shape), self.starts + self.counts // 2
-        values[:] = self.values
-        for rows in self._as_rows(values):
-            rows.partition(rows.shape[-1] // 2)
-        halves = np.column_stack([self.starts, middles]).ravel()
-        largest, upper = np.maximum.reduceat(values, halves, axis=-1), values[..., middles]
-        return np.where(self.counts % 2, upper, (largest[..., ::2] + upper) / 2), largest[..., 1::2]
-
-    @property
-    def median(self) -> np.ndarray:
-        return self._median_and_maximum[0]
-
-    @property
-    def maximum(self) -> np.ndarray:
-        return self._median_and_maximum[1]
+    def centred_s(self) -> np.ndarray:
+        """Each sample's time, from the mean of its device's."""
+        seconds = (self.time_ms - self.repeat(self.time_ms[self.starts])) / 1000
+        return seconds - self.repeat(self.sum(seconds) / self.counts)

@@ -1,28 +1,38 @@
-"""Imbalance among GPU means, within and between nodes.
+"""Imbalance among GPU means, within and between nodes."""
 
-Both take a row for each GPU with its `job`, `node` and `mean`, and give a row for each job.
-"""
-
+import numpy as np
 import pandas as pd
 
+from headroom.features.runs import Runs
 from headroom.schema.metrics import IDLE
 
+INTRA, INTER = ([f"{name}_range", f"{name}_variance", name] for name in ("intra", "inter"))
 
-def _spread(means: pd.Series, by: object, name: str) -> pd.DataFrame:
+
+def _among(means: np.ndarray, groups: Runs) -> list[np.ndarray]:
     """Range, variance and their mean, for groups that have something to compare and do work."""
-    groups = means.groupby(by)
-    largest = groups.max()
-    span, variance = (largest - groups.min()) / largest, 4 * groups.var(ddof=0)
-    table = pd.DataFrame(
-        {f"{name}_range": span, f"{name}_variance": variance, name: (span + variance) / 2}
-    )
-    return table[(groups.size() > 1) & (largest >= IDLE)]
+    largest = groups.max(means)
+    compared = (groups.count(means) > 1) & (largest >= IDLE)
+    span = (largest - groups.min(means)) / np.where(compared, largest, np.nan)
+    variance = np.where(compared, 4 * groups.variance(means), np.nan)
+    return [span, variance, (span + variance) / 2]
+
+
+def spread(means: np.ndarray, job: np.ndarray, node: np.ndarray) -> dict[str, np.ndarray]:
+    """From a value for each GPU, in the order of job and node, to one for each job.
+
+    `means` may have a row for each of several metrics.
+    """
+    nodes = Runs(job, node)
+    jobs = Runs(job[nodes.starts])
+    measures = [*map(jobs.mean, _among(means, nodes)), *_among(nodes.mean(means), jobs)]
+    return dict(zip(INTRA + INTER, measures, strict=True))
 
 
 def within_nodes(gpus: pd.DataFrame) -> pd.DataFrame:
-    return _spread(gpus["mean"], [gpus["job"], gpus["node"]], "intra").groupby(level=0).mean()
+    """Both measures, for a table with each GPU's `mean`, `job` and `node`."""
+    measures = spread(*(gpus[name].to_numpy() for name in ("mean", "job", "node")))
+    return pd.DataFrame(measures, gpus["job"].unique())
 
 
-def between_nodes(gpus: pd.DataFrame) -> pd.DataFrame:
-    nodes = gpus.groupby(["job", "node"], as_index=False)["mean"].mean()
-    return _spread(nodes["mean"], nodes["job"], "inter")
+between_nodes = within_nodes

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from headroom.features.counters import energy_steps
 from headroom.features.gather import DaySamples
 from headroom.features.memory import TOTAL
+from headroom.features.runs import Runs
 from headroom.features.traces import Group, Traces
 from headroom.io.audit import Audit
-from headroom.io.bounds import with_doubt
+from headroom.schema.bounds import DOUBTFUL
 from headroom.schema.metrics import FULL_COVERAGE
 from headroom.schema.reasons.samples import SampleReason
 
@@ -18,31 +20,27 @@ REAL_PART = 1 - FULL_COVERAGE
 MIG_PROFILE = r"(?<![a-zA-Z0-9])\d+g\.\d+gb"
 
 
-def _of_devices(devices: pd.DataFrame) -> pd.DataFrame:
+def _of_devices(devices: pd.DataFrame, jobs: Runs, memory: np.ndarray) -> dict[str, ArrayLike]:
     """For each job: how many devices had samples, and what they were."""
-    jobs = devices.groupby("owner")
-    models = jobs["gpu_model"].first().where(jobs["gpu_model"].nunique() == 1)
-    sliced = devices["gpu"].str.contains("/") | devices["gpu_model"].str.contains(MIG_PROFILE)
-    return pd.DataFrame(
-        {
-            "gpus_seen": jobs.size() * 1.0,
-            "model_seen": models,
-            "memory_seen_mib": jobs[TOTAL].max(),
-            "is_mig": sliced.groupby(devices["owner"]).any(),
-        }
-    )
+    codes, models = devices["gpu_model"].factorize()
+    known = np.where(codes < 0, np.nan, codes)
+    model = np.where(jobs.min(known) == jobs.max(known), jobs.min(known), -1).astype(int)
+    sliced = devices["gpu"].str.contains("/").to_numpy()
+    sliced = sliced | np.append(models.str.contains(MIG_PROFILE), False)[codes]
+    return {
+        "gpus_seen": jobs.lengths * 1.0,
+        "model_seen": models.array.take(model, allow_fill=True),
+        "memory_seen_mib": jobs.max(memory),
+        "is_mig": jobs.any(sliced),
+    }
 
 
 class Summary:
-    """Takes a day's devices block by block, and gives a row for each job."""
+    """Takes a day's devices block by block, and gives columns for the sampled jobs."""
 
     def __init__(self, day: DaySamples) -> None:
-        attempts, devices, metrics, self._sharing = (
-            day.attempts,
-            day.devices,
-            day.metrics,
-            day.sharing,
-        )
+        attempts, devices, metrics = day.attempts, day.devices, day.metrics
+        self._jobs, self._sharing = day.jobs, day.sharing
         self._attempts, self._devices, self._metrics = attempts, devices, metrics
         self._each = np.full((4, len(metrics), len(devices)), np.nan)
         self._overlaps = np.zeros((len(metrics), len(attempts)), bool)
@@ -62,8 +60,8 @@ class Summary:
     def add(self, group: Group) -> None:
         series, seconds = group.series, group.durations_s
         indices = np.array([[self._metrics.index(metric)] for metric in group.metrics])
-        measured = series.sum(seconds)
-        each = series.mean, series.maximum, np.sqrt(series.variance), measured
+        found, measured = group.statistics, group.measured_s
+        each = found.mean, found.maximum, np.sqrt(found.variance), measured
         self._each[:, indices, group.rows] = np.broadcast_arrays(*each)
         overlaps = np.logical_or.reduceat(seconds < group.intervals_s, series.starts)
         self._overlaps[indices, group.owners[overlaps]] = True
@@ -79,53 +77,55 @@ class Summary:
 
     def _add_counter(self, group: Group, jobs: np.ndarray | int) -> None:
         series, steps = group.series, energy_steps(group)
-        seconds = series.sum(steps.seconds)
-        span = (series.time_ms[series.lasts] - series.time_ms[series.starts]) / 1000
+        seconds, span = series.sum(steps.seconds), series.span_s
         known = np.where(group.is_untimed, np.nan, seconds)
         self._from_counter[:, group.rows] = series.sum(steps.joules / jobs), known
         self._faults[group.rows] = np.add.reduceat(steps.is_fault, series.starts, dtype=int)
         self._lost[group.rows] = np.divide(span - seconds, span, out=0 * span, where=span > 0)
 
-    def _of_job(self, each: np.ndarray) -> pd.Series:
-        """Whether a share that each device has is a real part of its job."""
-        return pd.Series(each).groupby(self._devices["owner"]).mean() > REAL_PART
-
-    def _energy(self) -> pd.DataFrame:
+    def _energy(self) -> dict[str, ArrayLike]:
         """Each job's joules: a GPU's counter if it is sound, else its power times the interval."""
         replaced = (self._lost > REAL_PART) & (self._from_power[1] > self._from_counter[1])
         counted = (self._from_counter[0] > 0) & ~replaced
-        joules, seconds = np.where(counted, self._from_counter, self._from_power)
-        each = {"joules": joules * self._devices["board_share"], "joules_measured_s": seconds}
-        table = pd.DataFrame(each).groupby(self._devices["owner"]).sum(min_count=1)
-        table = with_doubt(table, "energy_j", self._of_job(self._lost))
-        return with_doubt(table, "energy_kwh", self._of_job(self._lost * ~replaced))
+        each = np.where(counted, self._from_counter, self._from_power)
+        each[0] *= self._devices["board_share"].to_numpy()
+        joules, seconds = self._jobs.sum(each)
+        counter, energy = (
+            self._jobs.mean(np.array([self._lost, self._lost * ~replaced])) > REAL_PART
+        )
+        doubts = pd.array([None, "energy_j", "energy_j energy_kwh"], "str")
+        doubtful = doubts[np.where(energy, 2, counter)]
+        return {"joules": joules, "joules_measured_s": seconds, DOUBTFUL: doubtful}
 
-    def _of_metrics(self) -> pd.DataFrame:
+    def _of_metrics(self) -> dict[str, ArrayLike]:
         """For each job: the mean of its GPUs' means and deviations, the peak, and what was seen."""
-        owner = self._devices["owner"].to_numpy()
-        mean, peak, deviation, measured = (pd.DataFrame(x.T).groupby(owner) for x in self._each)
-        gpus = mean.count()
-        tables = mean.mean(), peak.max(), deviation.mean(), measured.sum(min_count=1), gpus
-        values = np.where(gpus.to_numpy()[..., None] > 0, np.stack(tables, axis=-1), np.nan)
-        seen = np.flatnonzero(gpus.to_numpy().any(axis=0))
-        names = [f"{self._metrics[i]}_{name}" for i in seen for name in OF_A_METRIC]
-        return pd.DataFrame(values[:, seen].reshape(len(gpus), len(names)), gpus.index, names)
+        jobs, (mean, peak, deviation, measured) = self._jobs, self._each
+        gpus = jobs.count(mean)
+        tables = jobs.mean(mean), jobs.max(peak), jobs.mean(deviation), jobs.sum(measured)
+        tables += (np.where(gpus > 0, gpus, np.nan),)
+        return {
+            f"{self._metrics[index]}_{name}": table[index]
+            for index in np.flatnonzero(gpus.any(axis=1))
+            for name, table in zip(OF_A_METRIC, tables, strict=True)
+        }
 
-    def table(self) -> pd.DataFrame:
-        devices = _of_devices(self._devices.assign(**{TOTAL: self._memory}))
-        devices["card_shared"] = self._of_job(self._shared)
-        devices["card_share"] = pd.Series(self._share).groupby(self._devices["owner"]).mean()
-        return pd.concat([devices, self._energy(), self._of_metrics()], axis=1)
+    def table(self) -> dict[str, ArrayLike]:
+        shared, share = self._jobs.mean(np.array([self._shared, self._share]))
+        cards = {"card_shared": shared > REAL_PART, "card_share": share}
+        devices = _of_devices(self._devices, self._jobs, self._memory)
+        return devices | cards | self._energy() | self._of_metrics()
 
     def audit(self) -> pd.DataFrame:
-        audit = Audit("telemetry")
+        audit, owners = Audit("telemetry"), self._devices["owner"].to_numpy()
+
+        def mark(outcome: str, reason: str, jobs: np.ndarray, unit: str) -> None:
+            if len(jobs):
+                audit.mark(outcome, reason, "job " + self._attempts["job_id"].iloc[jobs], unit)
+
         for metric, overlaps in zip(self._metrics, self._overlaps, strict=True):
             reason = SampleReason.OVERLAPPING.format(metric=metric)
-            if overlaps.any():
-                audit.mark("read", reason, "job " + self._attempts["job_id"][overlaps], "jobs")
-        names = "job " + self._attempts["job_id"]
-        shared = np.unique(self._devices["owner"][self._shared > 0])
-        audit.mark("read", SampleReason.CARD_SHARED, names[shared], "jobs")
-        faults = np.repeat(self._devices["owner"].to_numpy(), self._faults.astype(int))
-        audit.mark("dropped", SampleReason.COUNTER_FAULT, names[faults], "values")
+            mark("read", reason, np.flatnonzero(overlaps), "jobs")
+        mark("read", SampleReason.CARD_SHARED, np.unique(owners[self._shared > 0]), "jobs")
+        faults = np.repeat(owners, self._faults.astype(int))
+        mark("dropped", SampleReason.COUNTER_FAULT, faults, "values")
         return audit.table()

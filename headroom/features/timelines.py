@@ -12,7 +12,8 @@ import pandas as pd
 
 from headroom.features.gather import DaySamples
 from headroom.features.memory import MEMORY_SHARE
-from headroom.features.series import blocks, run_lengths, run_starts
+from headroom.features.runs import Runs
+from headroom.features.series import Series, blocks
 from headroom.features.traces import Traces
 from headroom.io.days import read_day
 from headroom.io.errors import InputError
@@ -30,6 +31,13 @@ UNKNOWN = 255
 # start is known, and each metric has the points of one GPU after another.
 LABELS = ["attempt", "step_s", "begin", "end", "nodes", "gpus"]
 COLUMNS = ["attempt", "metric", "node", "gpu", "first_s", "step_s", "values"]
+
+
+def _floor_divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`a // b`, which is ten times slower, and differs only where the quotient rounds to whole."""
+    quotient = a / b
+    floor = np.floor(quotient)
+    return np.floor_divide(a, b, out=floor, where=floor == quotient)
 
 
 class _Grid:
@@ -52,22 +60,20 @@ class _Grid:
         self.scale[:, 1:] = (self.scale[:, 1:] - self._first[:, None]) / self._merged[:, None]
         sizes = self.points[day.devices["owner"].to_numpy()]
         self.offsets = sizes.cumsum() - sizes
-        self.percent = np.full((rows, sizes.sum()), UNKNOWN, np.uint8)
+        # The last point takes the samples of jobs that are left out.
+        self.percent = np.full((rows, sizes.sum() + 1), UNKNOWN, np.uint8)
 
-    def add(
-        self, rows: np.ndarray, owners: np.ndarray, time_ms: np.ndarray, values: np.ndarray
-    ) -> None:
-        """Takes whole series, with each sample's device and job."""
-        if not (kept := self.points[owners] > 0).all():
-            rows, owners, time_ms, values = rows[kept], owners[kept], time_ms[kept], values[:, kept]
-        step = (time_ms - self._start_ms[owners]) / 1000 // self.step_s[owners]
-        point = ((step - self._first[owners]) / self._merged[owners]).astype(int)
-        point += self.offsets[rows]
-        starts = run_starts(point)
-        codes = np.arange(len(starts)).repeat(run_lengths(starts, len(point)))
-        runs = pd.Categorical.from_codes(codes, pd.RangeIndex(len(starts)), validate=False)
-        means = pd.DataFrame(values.T, copy=False).groupby(runs, observed=False).mean()
-        self.percent[:, point[starts]] = np.fmin(np.rint(100 * means.to_numpy().T), UNKNOWN)
+    def add(self, series: Series, rows: np.ndarray, owners: np.ndarray) -> None:
+        """`rows` and `owners` have a value for each of the series' devices."""
+        since_s = (series.time_ms - series.repeat(self._start_ms[owners])) / 1000
+        step = _floor_divide(since_s, series.repeat(self.step_s[owners]))
+        step -= series.repeat(self._first[owners])
+        point = np.floor(step / series.repeat(self._merged[owners]))
+        point += series.repeat(self.offsets[rows])
+        point = np.nan_to_num(point, copy=False, nan=-1).astype(int)
+        runs = Runs(point)
+        means, point = runs.mean(series.values), point[runs.starts]
+        self.percent[:, point] = np.fmin(np.rint(100 * means), UNKNOWN)
 
 
 def _shown(means: np.ndarray) -> np.ndarray:
@@ -90,10 +96,9 @@ class Timelines:
 
     def __init__(self, day: DaySamples) -> None:
         self._day, self._metrics = day, [metric for metric in METRICS if metric in day.metrics]
-        owners = day.devices["owner"].to_numpy()
         seen_ms = np.full((2, len(day.attempts)), np.nan)
-        np.fmin.at(seen_ms[0], owners, day.devices["first_ms"].to_numpy(float))
-        np.fmax.at(seen_ms[1], owners, day.devices["last_ms"].to_numpy(float))
+        seen_ms[0, day.sampled] = day.jobs.min(day.devices["first_ms"].to_numpy())
+        seen_ms[1, day.sampled] = day.jobs.max(day.devices["last_ms"].to_numpy())
         span_s = np.fmax(day.attempts["elapsed_s"].to_numpy(), (seen_ms[1] - seen_ms[0]) / 1000)
         intervals = day.interval_s.reindex(columns=METRICS).to_numpy(float).T
         intervals = np.fmax(intervals, np.fmin.reduce(intervals))
@@ -108,24 +113,36 @@ class Timelines:
         indices = [traces.metrics.index(metric) for metric in self._metrics]
         rows, owners = (traces.devices[name].to_numpy() for name in ("row", "owner"))
         for block in blocks(traces.device, len(indices)) if indices else ():
-            device, values = traces.device[block], traces.values[indices, block]
+            values = traces.values[indices, block]
+            series = Series(traces.device[block], traces.time_ms[block], values)
             for grid in self._grids:
-                grid.add(rows[device], owners[device], traces.time_ms[block], values)
+                grid.add(series, rows[series.devices], owners[series.devices])
 
     def table(self, features: pd.DataFrame) -> pd.DataFrame:
         """`features` has a row for each device. The page compares memory by its peak."""
         names = [f"{m}__{'maximum' if m == MEMORY_SHARE else 'mean'}" for m in self._metrics]
-        means, attempts = features[names].to_numpy().T, self._day.attempts["attempt"].tolist()
-        owners, nodes, gpus = (self._day.devices[x].to_numpy() for x in ("owner", "node", "gpu"))
-        starts, rows = run_starts(owners), []
-        for start, count in zip(starts, run_lengths(starts, len(owners)), strict=True):
-            job, shown = owners[start], start + _shown(means[:, start : start + count])
-            sampled = ~np.isnan(means[:, shown]).all(axis=1)
+        day, means = (
+            self._day,
+            np.array([features[name] for name in names]).reshape(len(names), len(features)),
+        )
+        attempts, sampled = day.attempts["attempt"].tolist(), day.jobs.count(means) > 0
+        nodes, gpus = (day.devices[name].to_numpy() for name in ("node", "gpu"))
+        rows = []
+        for job, start, count, has in zip(
+            day.sampled, day.jobs.starts, day.jobs.lengths, sampled.T, strict=True
+        ):
+            own = slice(start, start + count)
+            shown = _shown(means[:, own])
             for grid in (grid for grid in self._grids if grid.points[job]):
-                percent = grid.percent[:, grid.offsets[shown, None] + np.arange(grid.points[job])]
-                kept = np.flatnonzero(sampled & (self._steps_s[:, job] <= grid.step_s[job]))
-                lines = {self._metrics[index]: percent[index].tobytes() for index in kept}
-                labels = attempts[job], *grid.scale[job], nodes[shown], gpus[shown]
+                first, points = grid.offsets[start], grid.points[job]
+                percent = grid.percent[:, first : first + count * points].reshape(-1, count, points)
+                kept = has & (self._steps_s[:, job] <= grid.step_s[job])
+                lines = {
+                    m: each.tobytes()
+                    for m, each, keep in zip(self._metrics, percent[:, shown], kept, strict=True)
+                    if keep
+                }
+                labels = attempts[job], *grid.scale[job], nodes[own][shown], gpus[own][shown]
                 rows.append((*labels, *map(lines.get, METRICS)))
         return pd.DataFrame(rows, columns=[*LABELS, *METRICS])
 

@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 from headroom.features.series import Series, blocks, group_by_key
-from headroom.schema.metrics import UNDATED_BEFORE_MS
+from headroom.features.statistics import Statistics, statistics
+from headroom.schema.metrics import SHARES, UNDATED_BEFORE_MS
 
 # Samples that stand for this much more time than they span overlap: it is not a clock's jitter.
 OVERLAP = 1.1
+NEIGHBOUR_INTERVALS = 1.5
+# A block's steps each work on about this many values of a sample. `statistics` takes all metrics,
+# and divides the block further.
+VALUES_IN_USE = 5
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,27 @@ class Group:
     def durations_s(self) -> np.ndarray:
         """The time that each sample stands for: the interval, less where two sources interleave."""
         series, interval = self.series, self.intervals_s
-        to_next = np.append(series.steps(series.time_ms)[1:], 0) / 1000
-        distinct = np.where(to_next > 0, np.minimum(interval, to_next), interval)
+        distinct = np.minimum(interval, series.to_next_ms / 1000)
         overlap = series.sum(interval) > OVERLAP * series.sum(distinct)
         return np.where(series.repeat(overlap), distinct, interval) if overlap.any() else interval
+
+    @cached_property
+    def measured_s(self) -> np.ndarray:
+        return self.series.sum(self.durations_s)
+
+    @cached_property
+    def neighbours(self) -> np.ndarray:
+        """1 for a sample that follows the one before with none missing, and else 0."""
+        # In milliseconds, so that rounding cannot decide a step of exactly 1.5 intervals.
+        longest = self.series.repeat(1000 * NEIGHBOUR_INTERVALS * self.interval_s + 1e-6)
+        return np.append(0.0, self.series.to_next_ms[:-1] <= longest[:-1])
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        """With those that only imbalance needs, if any metric is a share."""
+        if set(self.metrics).isdisjoint(SHARES):
+            return statistics(self.series)
+        return statistics(self.series, [self.series.centred_s, self.neighbours])
 
 
 @dataclass(frozen=True)
@@ -68,31 +90,24 @@ class Traces:
     values: np.ndarray
     interval_s: pd.DataFrame
 
-    def series(self, metric: str) -> Series:
-        values = self.values[self.metrics.index(metric)]
-        valid = ~np.isnan(values)
-        if valid.all():
-            return Series(self.device, self.time_ms, values)
-        return Series(self.device[valid], self.time_ms[valid], values[valid])
-
     def in_blocks(self) -> Iterator[tuple[np.ndarray, list[Group]]]:
         """A few devices at a time: their jobs, and every metric that has a valid sample."""
         metrics = self.metrics
         rows, owners = (self.devices[name].to_numpy() for name in ("row", "owner"))
         intervals = self.interval_s.reindex(columns=metrics).to_numpy(float).T
-        for block in blocks(self.device, len(metrics)):
+        for block in blocks(self.device, VALUES_IN_USE):
             device, time, values = self.device[block], self.time_ms[block], self.values[:, block]
             jobs, groups = owners[device[0] : device[-1] + 1], []
-            missing = np.isnan(values)
+            has_gaps = np.isnan(values.min(axis=1))
             kinds = [
-                (gaps.tobytes() if gaps.any() else b"", interval.tobytes())
-                for gaps, interval in zip(missing, intervals[:, jobs], strict=True)
+                (np.isnan(row).tobytes() if gaps else b"", interval.tobytes())
+                for row, gaps, interval in zip(values, has_gaps, intervals[:, jobs], strict=True)
             ]
             for same in group_by_key(kinds):
                 some = values if len(same) == len(metrics) else values[same]
                 series = Series(device, time, some)
-                if kinds[same[0]][0]:
-                    valid = ~missing[same[0]]
+                if has_gaps[same[0]]:
+                    valid = ~np.isnan(some[0])
                     series = Series(device[valid], time[valid], some.compress(valid, axis=1))
                 if len(series.device):
                     names, own = [metrics[i] for i in same], owners[series.devices]

@@ -1,10 +1,11 @@
 """`spatial_window`: how unevenly a job's GPUs work within each minute, gathered GPU by GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from headroom.features.series import Series, group_by_key, run_lengths, run_starts
+from headroom.features.series import group_by_key, run_lengths, run_starts
 from headroom.features.traces import Group
 from headroom.schema.metrics import IDLE
 
@@ -15,11 +16,20 @@ WORKING = IDLE * (1 - 1e-12)
 SUM, COUNT, LARGEST = range(3)
 
 
+class _Means(NamedTuple):
+    """Some metrics' means in each window of each device. A key is a job and a window."""
+
+    metrics: np.ndarray
+    keys: np.ndarray
+    values: list[np.ndarray]
+
+
 class MinuteWindows:
     """Keeps the sum, count and largest of the GPUs' window means, until a job's last GPU is in.
 
     `first_ms`, where the windows start, and `uneven` have a row for each metric and a column for
-    each job. `devices` is how many each job has.
+    each job. `devices` is how many each job has. Every sum takes its terms one by one, so it is
+    the same however the devices are divided into blocks.
     """
 
     def __init__(self, metrics: Sequence[str], first_ms: np.ndarray, devices: np.ndarray) -> None:
@@ -30,57 +40,55 @@ class MinuteWindows:
 
     def add(self, jobs: np.ndarray, groups: Sequence[Group]) -> None:
         """Takes a block of devices, with the job of each."""
-        for group in groups if self._several[jobs].any() else ():
-            rows = np.flatnonzero([metric in self._metrics for metric in group.metrics])
-            indices = np.array([self._metrics.index(group.metrics[row]) for row in rows], int)
-            firsts = self._first_ms[np.ix_(indices, group.owners)]
-            for same in group_by_key(first.tobytes() for first in firsts):
-                self._add(indices[same], group.series, rows[same], group.owners, firsts[same[0]])
+        if not self._several[jobs].any():
+            return
         np.subtract.at(self._awaited, jobs, 1)
-        for job in set(jobs[self._awaited[jobs] == 0].tolist()) & self._open.keys():
-            total, count, largest = self._open.pop(job)[1]
-            with np.errstate(divide="ignore", invalid="ignore"):
-                uneven = (1 - total / count / largest).clip(0)
-                sums = uneven.sum(axis=1, where=(count > 1) & (largest >= WORKING))
-                self.uneven[:, job] = sums / (count > 1).sum(axis=1)
-
-    def _add(
-        self,
-        indices: np.ndarray,
-        series: Series,
-        rows: np.ndarray,
-        owners: np.ndarray,
-        first_ms: np.ndarray,
-    ) -> None:
-        window = (series.time_ms - series.repeat(first_ms)) // WINDOW_MS
-        starts = run_starts(series.device, window)
-        means = np.array([np.add.reduceat(series.values[row], starts) for row in rows])
-        means /= run_lengths(starts, len(window))
-        keys = (series.repeat(owners)[starts] << WINDOW_BITS) + window[starts]
-        keys, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        means = [each for group in groups for each in self._means(group)]
+        earlier = [self._open.pop(job) for job in self._open.keys() & jobs.tolist()]
+        if not means and not earlier:
+            return
+        keys = np.concatenate([*(each.keys for each in means), *(known for known, _ in earlier)])
+        keys = np.sort(keys)
+        keys = keys[run_starts(keys)]
         found = np.zeros((3, len(self._metrics), len(keys)))
-        found[COUNT, indices] = counts
-        for index, each in zip(indices, means, strict=True):
-            found[SUM, index] = np.bincount(which, each)
-            np.maximum.at(found[LARGEST, index], which, each)
-        borders = run_starts(keys >> WINDOW_BITS).tolist()
-        for start, end in zip(borders, [*borders[1:], len(keys)], strict=True):
-            if self._several[job := int(keys[start] >> WINDOW_BITS)]:
-                self._keep(job, keys[start:end], found[..., start:end].copy())
+        for known, before in earlier:
+            found[..., keys.searchsorted(known)] = before
+        for metrics, own, values in means:
+            which = keys.searchsorted(own)
+            found[COUNT, metrics] += np.bincount(which, minlength=len(keys))
+            for index, each in zip(metrics, values, strict=True):
+                np.add.at(found[SUM, index], which, each)
+                np.maximum.at(found[LARGEST, index], which, each)
+        self._settle(keys, found)
 
-    def _keep(self, job: int, keys: np.ndarray, found: np.ndarray) -> None:
-        if job in self._open:
-            known, before = self._open[job]
-            if not np.array_equal(known, keys):
-                union = np.union1d(known, keys)
-                found, before = (_widened(*old, union) for old in ((keys, found), (known, before)))
-                keys = union
-            found[:LARGEST] += before[:LARGEST]
-            np.maximum(found[LARGEST], before[LARGEST], out=found[LARGEST])
-        self._open[job] = keys.copy(), found
+    def _means(self, group: Group) -> Iterator[_Means]:
+        series = group.series
+        rows = np.flatnonzero([metric in self._metrics for metric in group.metrics])
+        indices = np.array([self._metrics.index(group.metrics[row]) for row in rows], int)
+        firsts = self._first_ms[np.ix_(indices, group.owners)]
+        for same in group_by_key(first.tobytes() for first in firsts):
+            window = (series.time_ms - series.repeat(firsts[same[0]])) // WINDOW_MS
+            starts = run_starts(series.device, window)
+            values = [series.values[row] for row in rows[same]]
+            if len(starts) < len(window):
+                counts = run_lengths(starts, len(window)).astype(float)
+                values = [np.add.reduceat(each, starts) / counts for each in values]
+            keys = (series.repeat(group.owners)[starts] << WINDOW_BITS) + window[starts]
+            yield _Means(indices[same], keys, values)
 
-
-def _widened(keys: np.ndarray, found: np.ndarray, union: np.ndarray) -> np.ndarray:
-    wide = np.zeros((*found.shape[:2], len(union)))
-    wide[..., np.searchsorted(union, keys)] = found
-    return wide
+    def _settle(self, keys: np.ndarray, found: np.ndarray) -> None:
+        """Finishes the jobs whose last GPU is in, and keeps the windows of the others."""
+        starts = run_starts(keys >> WINDOW_BITS)
+        jobs, lengths = keys[starts] >> WINDOW_BITS, run_lengths(starts, len(keys))
+        done = self._awaited[jobs] == 0
+        for job, start, length in np.column_stack([jobs, starts, lengths])[~done].tolist():
+            own = slice(start, start + length)
+            self._open[job] = keys[own].copy(), found[..., own].copy()
+        if not done.any():
+            return
+        total, count, largest = found if done.all() else found.compress(done.repeat(lengths), -1)
+        which = np.arange(done.sum()).repeat(lengths[done])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            uneven = np.where(largest >= WORKING, (1 - total / count / largest).clip(0), 0)
+            for row, each, compared in zip(self.uneven, uneven, count > 1, strict=True):
+                row[jobs[done]] = np.bincount(which, each) / np.bincount(which, compared)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
+from headroom.features.gather import DaySamples
 from headroom.features.ownership import TIME_BITS
 from headroom.features.series import Series
 from headroom.features.traces import Group
@@ -26,10 +26,10 @@ def _at(series: Series, activity: Group, works: np.ndarray) -> np.ndarray:
 
 
 class WorkingTime:
-    """Takes a day's devices block by block, and gives a row for each job."""
+    """Takes a day's devices block by block, and gives columns for the sampled jobs."""
 
-    def __init__(self, devices: pd.DataFrame) -> None:
-        self._owners = devices["owner"]
+    def __init__(self, day: DaySamples) -> None:
+        self._jobs, devices = day.jobs, day.devices
         self._seconds = np.full(len(devices), np.nan)
         # The sum and the count of each metric's working samples.
         self._sums, self._counts = np.zeros((2, len(METRICS), len(devices)))
@@ -55,9 +55,7 @@ class WorkingTime:
                     counts = np.add.reduceat(own, group.series.starts, dtype=int)
                     self._counts[index, group.rows] += counts
 
-    def table(self) -> pd.DataFrame:
-        sums, counts, seconds = (
-            pd.DataFrame(each.T).groupby(self._owners).sum(min_count=1)
-            for each in (self._sums, self._counts, self._seconds)
-        )
-        return pd.concat([seconds, sums / counts], axis=1).set_axis(COLUMNS, axis=1)
+    def table(self) -> dict[str, np.ndarray]:
+        with np.errstate(invalid="ignore"):
+            means = self._jobs.sum(self._sums) / self._jobs.sum(self._counts)
+        return dict(zip(COLUMNS, [self._jobs.sum(self._seconds), *means], strict=True))
