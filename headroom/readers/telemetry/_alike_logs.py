@@ -40,7 +40,7 @@ class PlainLog(NamedTuple):
 
 
 class _Kind(NamedTuple):
-    """Of a cell: a `number` or `text` with the unit that it ends in, or `missing` with its mark."""
+    """Of a cell: a `number`, `version` or `text` with its unit, or `missing` with its mark."""
 
     name: str
     detail: str = ""
@@ -57,6 +57,8 @@ def _kind(cell: str) -> _Kind | None:
     unit = found[1] if (found := re.search(UNIT, cell)) else ""
     if re.fullmatch(r"\d+(\.\d+)?", cell := re.sub(UNIT, "", cell)):
         return _Kind("number", unit)
+    if re.fullmatch(r"\d{3}\.\d+\.\d+", cell):
+        return _Kind("version", unit)
     return None if _DOUBTFUL.match(cell) or not cell.isascii() else _Kind("text", unit)
 
 
