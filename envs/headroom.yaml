@@ -4,7 +4,6 @@ channels:
 dependencies:
   - python=3.11
   - git
-  - ijson
   - jinja2
   - pydantic>=2.11
   - matplotlib-base
