@@ -1,12 +1,16 @@
 """The library files that a rule's script runs, so that an edit reruns that rule and no other."""
 
+import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from headroom.io.files import replacing
 from headroom.io.paths import PACKAGE, ROOT
 
+STAND_INS = Path(".snakemake", "headroom", "code")
 # A test holds the library to this one form of import. Parsing would slow the start of every job.
 _IMPORT = re.compile(r"(?m)^ *from (headroom[\w.]*) import (\([^)]*\)|.*)")
 
@@ -54,6 +58,28 @@ def library_files(script: str) -> list[str]:
     return sorted(map(str, found))
 
 
+@cache
+def _digest(file: str) -> bytes:
+    return hashlib.sha256(Path(file).read_bytes()).digest()
+
+
+@cache
+def _stand_in(script: str) -> str:
+    """One file for them all, named after their content and as old as the newest.
+
+    Snakemake would look up, checksum, record and print each of a hundred inputs for every step.
+    """
+    files = [str(ROOT / "scripts" / f"{script}.py"), *library_files(script)]
+    digest = hashlib.sha256(b"".join(map(_digest, files))).hexdigest()[:16]
+    path = STAND_INS / f"{script}-{digest}"
+    if not path.exists():
+        newest = max(Path(file).stat().st_mtime for file in files)
+        with replacing(path) as partial:
+            partial.write_text(digest, encoding="utf-8")
+            os.utime(partial, (newest, newest))
+    return str(path)
+
+
 def code_of(script: str) -> Callable[[object], list[str]]:
     """For a rule's `input`."""
-    return lambda wildcards: library_files(script)
+    return lambda wildcards: [_stand_in(script)]
