@@ -7,7 +7,6 @@ from snakemake.io import report
 from snakemake.sourcecache import LocalSourceFile
 
 from headroom.io.paths import INSTALLED, ROOT
-from headroom.present.pages.links import OWN_PAGES
 from headroom.present.report.command import invocation
 from headroom.schema.tables import tables_of
 from headroom.settings import outputs
@@ -44,7 +43,7 @@ def linked_pages(study: Study) -> list[str]:
     others = (
         f"results/{dataset.name}/{page}"
         for dataset in listed
-        for page in OWN_PAGES[dataset.kind]
+        for page in outputs.OWN_PAGES[dataset.kind]
         if page != "report.html"
     )
     return [*(_captioned(dataset, "report.html", "Report") for dataset in listed), *others]

@@ -54,11 +54,10 @@ def _of_kind(folder: Path, kind: str) -> set[Path]:
         folder / f"tables/{n}.{end}" for n in names for end in ("csv", "md", "tex", "csv.verified")
     }
     files |= {file for name in outputs.figures(kind, ()) for file in _of_figure(folder, name)}
-    files |= {
-        folder / n for n in ("figures/captions.md", "provenance.json", "report.html", "verified")
-    }
+    files |= {folder / n for n in ("figures/captions.md", "provenance.json", "verified")}
+    files |= {folder / page for page in outputs.OWN_PAGES[kind]}
     if kind == "fleet":
-        files |= {folder / "features.parquet", folder / "dashboard.html", folder / "monthly.html"}
+        files |= {folder / "features.parquet"}
         files |= {*_in_output_folder(folder / "notices", "*.txt"), *_user_pages(folder)}
     return files
 

@@ -11,8 +11,8 @@ from headroom.runner.progress import Job
 from headroom.schema.reasons.gaps import Availability
 from headroom.schema.words import plural
 from headroom.settings.dataset import Campaign, Fleet
+from headroom.settings.outputs import OWN_PAGES
 
-PAGES = ("monthly.html", "dashboard.html", "report.html")
 MAX_MESSAGES = 3
 
 
@@ -35,7 +35,7 @@ def success_lines(datasets: Iterable[Fleet | Campaign], since: float) -> Iterato
     pages = made(Path("results"), "paper/index.html", "index.html")
     for dataset in datasets:
         folder = Path("results", dataset.name)
-        own = made(folder, *PAGES) or made(folder, "figures/captions.md")
+        own = made(folder, *reversed(OWN_PAGES[dataset.kind])) or made(folder, "figures/captions.md")
         pages += own
         gaps = folder / "tables" / "gaps.csv"
         # Nobody can add to a public data set.

@@ -9,7 +9,11 @@ FLEET_FIGURES = ("utilisation", "imbalance-temporal", "imbalance-spatial", "imba
 CAMPAIGN_FIGURES = ("price", "importance", "machines", "new-machine")
 DIAGNOSIS_FIGURES = ("roofline", "classification", "explanations", "explainers")
 TASK_FIGURES = ("ladder", "learning-curve")
-FLEET_FILES = ("features.parquet", "notices", "dashboard.html", "monthly.html")
+FLEET_FILES = ("features.parquet", "notices")
+OWN_PAGES = {
+    "campaign": {"report.html": "Report"},
+    "fleet": {"report.html": "Report", "dashboard.html": "Dashboard", "monthly.html": "Monthly"},
+}
 
 
 def figures(kind: str, tasks: Iterable[str]) -> list[str]:
@@ -28,7 +32,7 @@ def deliverables(dataset: Dataset) -> list[str]:
         *(f"tasks/{task.name}/model.json" for task in dataset.tasks if task.reference),
         "figures/captions.md",
         "provenance.json",
-        "report.html",
+        *OWN_PAGES[dataset.kind],
     ]
 
 

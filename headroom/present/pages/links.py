@@ -15,12 +15,9 @@ from urllib.parse import quote, unquote
 from markupsafe import Markup
 
 from headroom.io.files import PathLike, replacing
+from headroom.settings.outputs import OWN_PAGES
 
 INDEX, PAPER = "index.html", "paper/index.html"
-OWN_PAGES = {
-    "campaign": {"report.html": "Report"},
-    "fleet": {"report.html": "Report", "dashboard.html": "Dashboard", "monthly.html": "Monthly"},
-}
 _OPENING = re.compile(rb'<a data-file="([^"]*)"(?: href="[^"]*")?')
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from headroom.io.files import write_text
-from headroom.present.pages.links import OWN_PAGES, PAPER, Navigation
+from headroom.present.pages.links import PAPER, Navigation
 from headroom.present.pages.render import render
 from headroom.present.paper import findings
 from headroom.present.paper.figures import KINDS, absent, write_figures
@@ -15,6 +15,7 @@ from headroom.present.report.command import command, without_names
 from headroom.present.report.results import Results
 from headroom.present.rows import where
 from headroom.schema.words import plural
+from headroom.settings.outputs import OWN_PAGES
 from headroom.settings.paper import PLOTS
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from headroom.io.files import PathLike, read_json, write_json, write_text
-from headroom.present.pages.links import INDEX, OWN_PAGES, Navigation
+from headroom.present.pages.links import INDEX, Navigation
 from headroom.present.pages.render import render
 from headroom.present.report import charts, comparisons, exhibits, findings, tasks
 from headroom.present.report.command import command, without_names
@@ -20,6 +20,7 @@ from headroom.present.report.periods import partial_weeks
 from headroom.present.report.results import Results
 from headroom.present.report.summary import main_answers, summary
 from headroom.present.wording import marked
+from headroom.settings.outputs import OWN_PAGES
 
 HERE = Path(__file__).parent
 # Inputs that the page lists. A month of exports can have thousands.
