@@ -140,7 +140,7 @@ def _scan(source: Source, reading: Reading) -> tuple[list[Row], list[Row]]:
     archive, spans = ArchivedJobs(), list[Row]()
 
     def scan_file(found: Iterable[Found]) -> Iterator[tuple[str, list[Row]] | None]:
-        for member, reader, rows in found:
+        for member, reader, rows, _ in found:
             if isinstance(reader, ClusterCockpit):
                 archive.add(member)
                 yield None

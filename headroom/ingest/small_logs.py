@@ -25,11 +25,15 @@ class Opened(NamedTuple):
 
 
 class Found(NamedTuple):
-    """`rows` reads the member, and must be used before the next one comes."""
+    """`rows` reads the member, and must be used before the next one comes.
+
+    `files` are those of the source that give these rows when they are read alone.
+    """
 
     member: Member
     reader: Format
     rows: Iterable[Records]
+    files: tuple[str, ...] = ()
 
 
 _Log = tuple[Opened, bytes]

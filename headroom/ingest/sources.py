@@ -43,7 +43,7 @@ def _spelt_alike(table: pd.DataFrame, headers: dict[str, str]) -> pd.DataFrame:
     return table.rename(columns={own: name for own, name in first.items() if name not in table})
 
 
-def named_rows(found: Iterable[Found]) -> Iterator[tuple[str, Records]]:
+def _named_rows(found: Iterable[Found]) -> Iterator[tuple[str, Records]]:
     return ((each.member.name, rows) for each in found for rows in each.rows)
 
 
@@ -141,19 +141,19 @@ class Reading:
         stream = with_rows(self._opened(formats, source, audits), source)
         readers: dict[Format, None] = {}  # in the order of their first files
 
-        def next_file(others: dict[str, Stamp]) -> Iterator[Found]:
-            for member, reader, rows in iter(stream.__next__, None):
+        def next_file(path: str, others: dict[str, Stamp]) -> Iterator[Found]:
+            for member, reader, rows, _ in iter(stream.__next__, None):
                 readers[reader] = None
                 others |= {file: stamp(file) for file in reader.also_reads(member)}
-                yield Found(member, reader, self._rows(formats, rows))
+                yield Found(member, reader, self._rows(formats, rows), (path,))
 
         for path in paths:
             if not cache:
-                yield from work(next_file({}))
+                yield from work(next_file(path, {}))
                 continue
             if path in audits:
                 others: dict[str, Stamp] = {}
-                results = list(work(next_file(others)))
+                results = list(work(next_file(path, others)))
                 counts, sha256 = audits[path].counts(), self.digests[path]
                 entries[path] = Entry(
                     stamp=stamps[path], sha256=sha256, others=others, audit=counts, results=results
@@ -167,7 +167,8 @@ class Reading:
             for reader in readers:
                 for name, rows in reader.finish(audit):
                     entries.clear()  # Nothing says which files these rows are from.
-                    yield Found(Member.in_memory(name, b""), reader, self._rows(formats, [rows]))
+                    member = Member.in_memory(name, b"")
+                    yield Found(member, reader, self._rows(formats, [rows]), tuple(paths))
 
         yield from work(left_over())
 
@@ -176,7 +177,7 @@ class Reading:
     ) -> Iterator[tuple[str, Records]]:
         """The rows of each member of `files`, under its name."""
         accepted = 0
-        for name, rows in self.by_file(formats, source, files, named_rows):
+        for name, rows in self.by_file(formats, source, files, _named_rows):
             accepted += len(rows)
             yield name, rows
         self.audit(source.path).stop_if_unsound(accepted, source.max_rejected_share)

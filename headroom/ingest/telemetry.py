@@ -1,24 +1,26 @@
 """Stores samples by day, in files named after their content, with a manifest of what each holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
 from statistics import median_low
 from typing import Any, TypedDict
 
+import numpy as np
 import pandas as pd
 
 from headroom.ingest.cache import write_compact_json
 from headroom.ingest.intervals import Steps
-from headroom.ingest.parts import day_parts, write_part
+from headroom.ingest.parts import day_parts
 from headroom.ingest.series import is_dated, metrics_of, sampled_together, series_starts
 from headroom.ingest.small_logs import Found
-from headroom.ingest.sources import Reading, named_rows
+from headroom.ingest.sources import Reading
 from headroom.ingest.spans import Span, label_spans, labels_at
 from headroom.io.errors import InputError
+from headroom.io.part_file import write_part
 from headroom.readers.telemetry import FORMATS
 from headroom.schema.metrics import UNNAMED_NODE
 from headroom.settings.source import Source
@@ -59,12 +61,28 @@ class _Logs:
             seen.append((first, last, metrics, file))
 
 
+def _by_cluster(labels: Mapping[str, pd.Categorical], time: np.ndarray) -> dict[str, Any]:
+    """Each cluster's GPUs and job labels, under its name in lower case, or "" without one."""
+    clusters: dict[str, Any] = defaultdict(lambda: {"gpus": defaultdict(list), "labels": {}})
+    columns = [labels[name] for name in ("cluster", "node", "gpu", "job_id") if name in labels]
+    for (cluster, node, gpu, *jobs), first, last in label_spans(columns, time):
+        own = clusters[(cluster or "").lower()]
+        if gpu not in own["gpus"][node]:
+            own["gpus"][node].append(gpu)
+        for job in filter(None, jobs):
+            since, until = own["labels"].get(job, (first, last))
+            own["labels"][job] = [min(first, since), max(last, until)]
+    return dict(sorted(clusters.items()))
+
+
 def _described(part: pd.DataFrame, entry: dict[str, Any]) -> _Stored:
     """Adds what planning needs to know without opening the samples."""
     names, dated, jobs, devices = list(part), is_dated(part), {}, []
     labels = {n: part[n].array for n in ("job_id", "node", "gpu", "cluster") if n in names}
+    time = part["time"].to_numpy()
+    if "cluster" in labels:
+        entry = entry | {"clusters": _by_cluster(labels, time)}
     if "job_id" in labels:
-        time = part["time"].to_numpy()
         spans = label_spans([labels["job_id"]], time)
         jobs = {job: [first, last] for (job,), first, last in spans if job is not None}
         if not dated or UNNAMED_NODE in labels["node"].categories:
@@ -80,24 +98,46 @@ def _described(part: pd.DataFrame, entry: dict[str, Any]) -> _Stored:
     )
 
 
+def _parts(found: Iterable[Found], zone: str) -> Iterator[tuple[str, pd.DataFrame, frozenset[str]]]:
+    """Of one member: each part with its day, and the metrics that it has values of."""
+    frames = (pd.DataFrame(rows) for each in found for rows in each.rows)
+    for day, part in day_parts(frames, zone):
+        for frame, measured in sampled_together(part):
+            yield day, frame, measured
+        del part, frame  # Else it stays in memory while the next is made.
+
+
+def read_parts(
+    source: Source, files: Sequence[str], zone: str
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """The parts that `store_samples` would write for these files, each after its member and day."""
+
+    def work(found: Iterable[Found]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+        for member, own in groupby(found, attrgetter("member.name")):
+            for day, frame, _ in _parts(own, zone):
+                yield member, day, frame
+                del frame
+
+    return Reading().by_file(FORMATS, source, files, work)
+
+
 def _store_file(
     source: Source, zone: str, folder: Path, found: Iterable[Found]
 ) -> Iterator[_Stored]:
     listed: dict[str, set[tuple]] = defaultdict(set)
-    for member, frames in groupby(named_rows(found), itemgetter(0)):
-        own = []
+    for (member, files), own in groupby(found, attrgetter("member.name", "files")):
+        parts, origin = [], {"source": source.path, "member": member, "files": files}
         with Steps(source.interval_s) as steps:
-            for day, part in day_parts((pd.DataFrame(rows) for _, rows in frames), zone):
-                for frame, measured in sampled_together(part):
-                    steps.add(frame, measured)
-                    entry = {"day": day, "digest": write_part(frame, folder / day)}
-                    own.append(_described(frame, entry | {"source": source.path, "member": member}))
-                    own[-1]["gpus"] = _unlisted(own[-1]["gpus"], listed[day])
-                del part, frame  # Else it stays in memory while the next is made.
-            for stored, interval in zip(own, steps.intervals(), strict=True):
+            for day, frame, measured in _parts(own, zone):
+                steps.add(frame, measured)
+                entry = {"day": day, "digest": write_part(frame, folder / day)} | origin
+                parts.append(stored := _described(frame, entry))
+                stored["gpus"] = _unlisted(stored["gpus"], listed[day])
+                del frame
+            for stored, interval in zip(parts, steps.intervals(), strict=True):
                 stored["entry"]["interval_s"] = interval.seconds
                 stored["is_reliable"] = interval.is_reliable
-        yield from own
+        yield from parts
 
 
 def _unlisted(gpus: Iterable[Sequence], listed: set[tuple]) -> list[tuple]:

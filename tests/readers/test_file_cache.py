@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from support import MIDNIGHT, series, tarball
 
 from headroom.ingest import sources, telemetry
 from headroom.ingest.cache import FileCache
@@ -17,7 +18,6 @@ from headroom.runner.step import Step
 from headroom.settings.config import dataset_settings
 from scripts.ingest_jobs import ingest_jobs
 from scripts.ingest_telemetry import ingest_telemetry
-from support import MIDNIGHT, series, tarball
 
 DAY = 86400
 
@@ -123,7 +123,7 @@ def test_a_run_that_is_stopped_leaves_nothing_wrong(site, monkeypatch, last, is_
         raise KeyboardInterrupt
 
     site.write("b", day=3)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(*last, then_stop)
         site.run()
     if is_undone:
