@@ -9,8 +9,10 @@ import pandas as pd
 from headroom.features.spread import between_nodes, within_nodes
 from headroom.fleet.weights import (
     allocation_share,
+    centred_ranks,
     describe,
     gpu_jobs,
+    job_positions,
     rank_correlation,
     ratio,
     sampled_jobs,
@@ -39,35 +41,38 @@ def _nominal(intervals: pd.Series) -> pd.Series:
         lowest = value if value > lowest * JITTER else lowest
         first_of[value] = lowest
     medians = intervals.groupby(intervals.map(first_of)).transform("median")
-    return medians.map(lambda value: float(f"{value:.3g}")).reindex(intervals.index)
+    names = {value: float(f"{value:.3g}") for value in medians.dropna().unique()}
+    return medians.map(names).reindex(intervals.index)
 
 
 def by_job(imbalance: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
     """The imbalance table with each job's weights and peak, and its nominal `interval_s`."""
     table = imbalance.reindex(columns=["attempt", "metric", "interval_s", *IMBALANCE])
-    fleet = gpu_jobs(jobs).set_index("attempt")
-    table = table[table["attempt"].isin(sampled_jobs(jobs)["attempt"])]
-    table = table.join(fleet[["node_hours", "gpu_hours"]], "attempt")
-    table = table.assign(
-        interval_s=_nominal(table["interval_s"]), peak=np.nan, allocation_share=np.nan
-    )
-    for metric, rows in table.groupby("metric"):
-        own = fleet.loc[rows["attempt"]]
-        covered = own["gpu_hours"] * own[f"{metric}_coverage"] / fleet["gpu_hours"].sum()
-        table.loc[rows.index, ["peak", "allocation_share"]] = np.c_[own[f"{metric}_max"], covered]
-    return table
+    sampled, all_hours = sampled_jobs(jobs), gpu_jobs(jobs)["gpu_hours"].sum()
+    job = job_positions(table["attempt"], sampled)
+    table, job = table[job >= 0], job[job >= 0]
+    hours = {name: sampled[name].to_numpy()[job] for name in ("node_hours", "gpu_hours")}
+    peak, coverage = np.full((2, len(table)), np.nan)
+    for metric, rows in table.groupby("metric").indices.items():
+        peak[rows] = sampled[f"{metric}_max"].to_numpy()[job[rows]]
+        coverage[rows] = sampled[f"{metric}_coverage"].to_numpy()[job[rows]]
+    table = table.assign(**hours, interval_s=_nominal(table["interval_s"]), peak=peak)
+    return table.assign(allocation_share=table["gpu_hours"] * coverage / all_hours)
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     """Each measure's distribution. Those that depend on the interval are never pooled over it."""
     rows: list[dict[str, object]] = []
-    for (metric, of_metric), measure in product(table.groupby("metric"), IMBALANCE):
-        known = of_metric.dropna(subset=measure)
-        intervals = known["interval_s"].where(pd.Series(measure in OVER_TIME, known.index))
-        for interval, some in known.groupby(intervals, dropna=False):
-            labels = {"metric": metric, "measure": measure, "interval_s": interval}
-            covered = some["allocation_share"].sum(min_count=1)
-            rows += describe(some, measure, **labels, allocation_share=covered)
+    numbers = table[[*IMBALANCE, "interval_s", "node_hours", "allocation_share"]]
+    for metric, of_metric in numbers.groupby(table["metric"]):
+        by_interval = list(of_metric.groupby("interval_s", dropna=False))
+        for measure in IMBALANCE:
+            for interval, some in by_interval if measure in OVER_TIME else [(np.nan, of_metric)]:
+                known = some[[measure, "node_hours", "allocation_share"]][some[measure].notna()]
+                if len(known):
+                    labels = {"metric": metric, "measure": measure, "interval_s": interval}
+                    covered = known["allocation_share"].sum(min_count=1)
+                    rows += describe(known, measure, **labels, allocation_share=covered)
     return pd.DataFrame(rows)
 
 
@@ -82,19 +87,33 @@ def _variables(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     return variables.dropna(axis=1, how="all").join(main[["node_hours", "allocation_share"]])
 
 
+def _pairs(jobs: pd.DataFrame, weights: np.ndarray) -> Iterator[tuple[str, str, float, int, float]]:
+    """Each two variables, their correlation, and the number and share of the jobs with both."""
+    columns = {str(name): column.to_numpy(float) for name, column in jobs.items()}
+    shares, ranks = columns.pop("allocation_share"), dict[tuple[str, bytes], np.ndarray]()
+
+    def ranks_among(name: str, chosen: np.ndarray) -> np.ndarray:
+        if (key := (name, chosen.tobytes())) not in ranks:  # Many pairs have the same jobs.
+            ranks[key] = centred_ranks(columns[name][chosen], weights[chosen])
+        return ranks[key]
+
+    for x, y in product(columns, columns):
+        both, rho = ~np.isnan(columns[x]) & ~np.isnan(columns[y]) & (weights > 0), np.nan
+        if both.sum() >= MIN_FOR_CORRELATION:
+            rho = rank_correlation(ranks_among(x, both), ranks_among(y, both), weights[both])
+        yield x, y, rho, both.sum(), np.nansum(shares[both])
+
+
 def correlations(table: pd.DataFrame) -> pd.DataFrame:
     """Spearman's correlation of each pair, over the jobs that have both, for each interval."""
-    metric, rows = main_activity(table["metric"]), []
+    metric, rows = main_activity(table["metric"].unique()), []
+    table = table[table["metric"].isin([metric, "gpu_mem_util"])]
     for interval, some in table.groupby("interval_s") if metric else ():
         jobs = _variables(some, str(metric))
         if len(jobs) < MIN_FOR_CORRELATION:
             continue
-        names = jobs.columns.drop("allocation_share")
-        for (weighting, weights), x, y in product(weightings(jobs), names, names):
-            both = jobs[jobs[x].notna() & jobs[y].notna() & (weights > 0)]
-            enough = len(both) >= MIN_FOR_CORRELATION
-            rho = rank_correlation(both[x], both[y], weights[both.index]) if enough else np.nan
-            rows.append((interval, weighting, x, y, rho, len(both), both["allocation_share"].sum()))
+        for weighting, weights in weightings(jobs):
+            rows += [(interval, weighting, *pair) for pair in _pairs(jobs, weights.to_numpy())]
     return pd.DataFrame(rows, columns=IMBALANCE_CORRELATION.names)
 
 
@@ -108,8 +127,7 @@ def _gaps(gpus: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     One shuffle, not the mean of many: if placement does not matter, the two values are then
     exchangeable, which the signed-rank test needs. A skewed gap against its mean is not.
     """
-    gpus = gpus.sort_values(["job", "node", "gpu"], ignore_index=True)
-    order = np.lexsort([rng.random(len(gpus)), pd.factorize(gpus["job"])[0]])
+    order = np.lexsort([rng.random(len(gpus)), gpus["job"]])
     shuffled = gpus.assign(mean=gpus["mean"].to_numpy()[order])
     gaps = pd.DataFrame({"observed": _gap(gpus), "shuffled": _gap(shuffled)}).dropna()
     return gaps.assign(nodes=gpus.groupby("job")["node"].nunique().reindex(gaps.index))
@@ -123,17 +141,32 @@ def _strata(gaps: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"nodes={nodes}", some
 
 
+def _numbered(features: pd.DataFrame, fleet: pd.DataFrame) -> pd.DataFrame:
+    """The GPUs of the jobs in `fleet`, in order, with numbers for names, which are slow to group.
+
+    `job` is a position in `fleet`.
+    """
+    numbers = {name: features[name].factorize(sort=True)[0] for name in ("node", "gpu")}
+    gpus = features.filter(like="__mean").assign(
+        job=job_positions(features["attempt"], fleet), **numbers
+    )
+    keys = ["job", "node", "gpu"]
+    return gpus[(gpus[keys] >= 0).all(axis=1)].sort_values(keys, ignore_index=True)
+
+
 def shuffle_tests(features: pd.DataFrame, jobs: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Whether imbalance sits within or between nodes more than the measures' own bias explains."""
-    fleet, pairings, extras = gpu_jobs(jobs).set_index("attempt"), [], []
-    features = features[features["attempt"].isin(sampled_jobs(jobs)["attempt"])]
-    features = features.rename(columns={"attempt": "job"})
+    fleet, pairings, extras = gpu_jobs(jobs), [], []
+    sampled = sampled_jobs(jobs).sort_values("attempt")
+    features = _numbered(features, sampled)
     present = [name.removesuffix("__mean") for name in features if features[name].notna().any()]
     for metric in (m for m in (main_activity(present), "gpu_mem_util") if m in present):
         gpus = features[["job", "node", "gpu"]].assign(mean=features[f"{metric}__mean"]).dropna()
         for stratum, gaps in _strata(_gaps(gpus, np.random.default_rng(seed))):
             labels = (TEST, str(metric), "observed", stratum, "shuffled", stratum)
-            used = fleet.loc[gaps.index]
+            used = sampled[["family", "node_hours", "gpu_hours", f"{metric}_coverage"]].iloc[
+                gaps.index
+            ]
             observed, shuffled = gaps["observed"].to_numpy(), gaps["shuffled"].to_numpy()
             pairings.append(Pairing(labels, observed, shuffled, used["family"].to_numpy()))
             hours = used["node_hours"]

@@ -9,7 +9,7 @@ from headroom.fleet.readings import ALWAYS, metrics_of, share_of, with_readings
 from headroom.fleet.recoverable import with_recoverable
 from headroom.fleet.rgu import GpuTable
 from headroom.fleet.waste import with_waste
-from headroom.fleet.weights import sampled_jobs
+from headroom.fleet.weights import job_positions, sampled_jobs
 from headroom.io.audit import Audit
 from headroom.io.bounds import within_bounds
 from headroom.schema.bounds import DOUBTFUL
@@ -139,9 +139,10 @@ def final_columns(jobs: pd.DataFrame) -> pd.DataFrame:
 
 def final_imbalance(imbalance: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
     """The rows and columns of tables/imbalance.csv."""
-    own = imbalance["attempt"].isin(sampled_jobs(jobs)["attempt"])
-    cluster = imbalance["attempt"].map(jobs.set_index("attempt")["cluster"])
-    return imbalance.assign(cluster=cluster)[own].reindex(columns=IMBALANCE.names)
+    sampled = sampled_jobs(jobs)
+    job = job_positions(imbalance["attempt"], sampled)
+    own = imbalance.reindex(columns=IMBALANCE.names)[job >= 0]
+    return own.assign(cluster=sampled["cluster"].array.take(job[job >= 0]))
 
 
 def examples(jobs: pd.DataFrame) -> pd.DataFrame:

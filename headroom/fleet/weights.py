@@ -1,9 +1,11 @@
 """Counting by job and by node hour, and how much of the allocation a result rests on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def ratio(part: float, whole: float) -> float:
@@ -18,6 +20,14 @@ def gpu_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
 def sampled_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
     """The GPU jobs with samples that are known to be of their own GPUs."""
     return gpu_jobs(jobs).dropna(subset="gpus_seen")
+
+
+def job_positions(attempts: pd.Series, jobs: pd.DataFrame) -> np.ndarray:
+    """Where each attempt is among `jobs`, or -1. pandas would make a Python string of each."""
+    wanted, known = (
+        pa.array(names.astype("str"), pa.large_string()) for names in (attempts, jobs["attempt"])
+    )
+    return np.asarray(pc.index_in(wanted, known).fill_null(-1))
 
 
 def weightings(jobs: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -39,38 +49,44 @@ def allocation_share(used: pd.DataFrame, metric: str, fleet: pd.DataFrame) -> fl
     return ratio(covered.sum(min_count=1) if len(used) else 0, fleet["gpu_hours"].sum())
 
 
-def quantile(values: pd.Series, weights: pd.Series, q: float) -> float:
-    """The weighted quantile; with equal weights, the median is the usual one."""
+def quantiles(values: np.ndarray, weights: np.ndarray, levels: Sequence[float]) -> np.ndarray:
+    """The weighted quantiles; with equal weights, the median is the usual one."""
     values, weights = values[weights > 0], weights[weights > 0]
-    if values.empty:
-        return np.nan
-    order = np.argsort(values.to_numpy())
-    ordered, running = values.to_numpy()[order], weights.to_numpy()[order].cumsum()
-    either_side = np.searchsorted(running, q * running[-1] * np.array([1 - 1e-12, 1 + 1e-12]))
-    return float(ordered[either_side.clip(max=len(order) - 1)].mean())
+    if not len(values):
+        return np.full(len(levels), np.nan)
+    order = np.argsort(values)
+    running = weights[order].cumsum()
+    targets = np.outer(np.multiply(levels, running[-1]), [1 - 1e-12, 1 + 1e-12])
+    either_side = np.searchsorted(running, targets).clip(max=len(order) - 1)
+    return values[order[either_side]].mean(axis=1)
 
 
 def describe(jobs: pd.DataFrame, column: str, **more: object) -> Iterator[dict[str, object]]:
     """A row for each weighting, with `more` and the statistics of a column that all jobs have."""
-    for weighting, weights in weightings(jobs):
+    values = jobs[column].to_numpy(float)
+    for weighting, series in weightings(jobs):
+        weights = series.to_numpy(float)
+        median, p90 = quantiles(values, weights, (0.5, 0.9))
         yield more | {
             "weighting": weighting,
             "jobs": int((weights > 0).sum()),
-            "mean": ratio((jobs[column] * weights).sum(), weights.sum()),
-            "median": quantile(jobs[column], weights, 0.5),
-            "p90": quantile(jobs[column], weights, 0.9),
+            "mean": ratio(np.nansum(values * weights), weights.sum()),
+            "median": median,
+            "p90": p90,
         }
 
 
-def rank_correlation(x: pd.Series, y: pd.Series, weights: pd.Series) -> float:
-    """Spearman's, as if each job were there `weights` times."""
+def centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From -0.5 to 0.5, as if each value were there `weights` times. Unknown if all are equal."""
+    distinct, places = np.unique(values, return_inverse=True)
+    if len(distinct) < 2:
+        return np.full(len(values), np.nan)
+    ties = pd.Categorical.from_codes(places, pd.RangeIndex(len(distinct)))
+    tied = pd.Series(weights).groupby(ties, observed=False).sum().to_numpy()
+    return (tied.cumsum() - tied / 2)[places] / weights.sum() - 0.5
 
-    def centred_ranks(values: pd.Series) -> pd.Series:
-        tied = weights.groupby(values).sum()
-        return values.map(tied.cumsum() - tied / 2) / weights.sum() - 0.5
 
-    if min(x.nunique(), y.nunique()) < 2:
-        return np.nan
-    a, b = centred_ranks(x), centred_ranks(y)
+def rank_correlation(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> float:
+    """Spearman's, from the `centred_ranks` of two variables."""
     scale = np.sqrt((weights * a * a).sum() * (weights * b * b).sum())
     return ratio((weights * a * b).sum(), scale)

@@ -10,7 +10,7 @@ from support import CASES, MIDNIGHT, case, fleet, job, series
 
 from headroom.fleet import imbalance, summaries
 from headroom.fleet.jobs import final_imbalance
-from headroom.fleet.weights import quantile, rank_correlation
+from headroom.fleet.weights import centred_ranks, quantiles, rank_correlation
 from headroom.schema.metrics import IMBALANCE
 from headroom.settings.fleet import Waste
 from headroom.stats import hodges_lehmann
@@ -150,11 +150,14 @@ def test_planted_imbalance_is_found_where_it_is(planted, words):
 
 @given(st.lists(st.tuples(*[st.integers(1, 5)] * 3), min_size=3, max_size=12))
 def test_weights_act_like_repeated_jobs(rows):
-    x, y, weights = (column for _, column in pd.DataFrame(rows).items())
-    assert quantile(x, weights, 0.5) == np.median(x.repeat(weights))
-    if min(x.nunique(), y.nunique()) > 1:
+    x, y, weights = np.array(rows).T
+    assert quantiles(x, weights, [0.5]) == np.median(x.repeat(weights))
+    found = rank_correlation(centred_ranks(x, weights), centred_ranks(y, weights), weights)
+    if min(len(set(x)), len(set(y))) > 1:
         expected = stats.spearmanr(x.repeat(weights), y.repeat(weights)).statistic
-        assert rank_correlation(x, y, weights) == pytest.approx(expected, abs=1e-12)
+        assert found == pytest.approx(expected, abs=1e-12)
+    else:
+        assert np.isnan(found)
 
 
 def test_the_headline_counts_jobs_and_node_hours_among_those_measured(tmp_path):

@@ -15,7 +15,7 @@ from headroom.fleet.notices import eligible_jobs
 from headroom.fleet.periods import FORMATS
 from headroom.fleet.usage import GB
 from headroom.fleet.waste import measured_share, split
-from headroom.fleet.weights import sampled_jobs
+from headroom.fleet.weights import job_positions, sampled_jobs
 from headroom.io.files import PathLike, parquet_columns, read_parquet
 from headroom.present.dashboard.choice import by_cost
 from headroom.present.dashboard.columns import Column, numbers, rounded, rows_of, text
@@ -87,7 +87,7 @@ class Content:
 
 def _in_order(table: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
     """The table with each row's job as `owner`, and sorted by it."""
-    owner = pd.Index(jobs["attempt"]).get_indexer(table["attempt"])
+    owner = job_positions(table["attempt"], jobs)
     return table.assign(owner=owner)[owner >= 0].sort_values("owner", kind="stable")
 
 
@@ -132,8 +132,8 @@ def _advice(content: Content) -> dict[str, Column]:
 
 def _gpus(content: Content, limit: int) -> dict[str, Column]:
     ranked = by_cost(sampled_jobs(content.jobs))
-    kept = ranked["attempt"][ranked["gpus_seen"].cumsum() <= limit]
-    gpus = _in_order(content.gpus[content.gpus["attempt"].isin(kept)], content.jobs)
+    kept = ranked[["attempt"]][ranked["gpus_seen"].cumsum() <= limit]
+    gpus = _in_order(content.gpus[job_positions(content.gpus["attempt"], kept) >= 0], content.jobs)
     metrics = gpus.columns.drop(["attempt", "owner", "node", "gpu"])
     return {
         "rows": rows_of(gpus["owner"], len(content.jobs)),
