@@ -42,11 +42,11 @@ def notices(step: Step, dataset: Fleet) -> None:
         own = by_user.get_group(row.user)
         further[row.user] = recoverable_paragraphs(row, own, rules.worst_jobs, waste)
         drafts[row.user] = recoverable_draft(row, further[row.user], step.synthetic)
-    by_user, currency = eligible_jobs(jobs, rules).groupby("user"), rgu_currency(waste)
-    for row in weekly[weekly["status"] == NoticeStatus.DUE].itertuples():
-        worst = worst_jobs(by_user.get_group(row.user), (row.previous_week, row.week), waste, zone)
-        more = further.get(row.user, ())
-        drafts[row.user] = draft(row, worst, rules.worst_jobs, step.synthetic, currency, more)
+    due, currency = weekly[weekly["status"] == NoticeStatus.DUE], rgu_currency(waste)
+    worst = worst_jobs(eligible_jobs(jobs, rules), due, waste, zone)
+    for row in due.itertuples():
+        own, more = worst[row.user], further.get(row.user, ())
+        drafts[row.user] = draft(row, own, rules.worst_jobs, step.synthetic, currency, more)
 
     folder.mkdir(parents=True, exist_ok=True)
     for user, text in drafts.items():

@@ -5,7 +5,7 @@ all windows is a *silence*: no job is both submitted and ended in it, though lon
 it. docs/methods/waste.md has the rules and their limits.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -105,10 +105,12 @@ class Coverage:
             self.days = pd.DataFrame(shares, dates)
         self.main = self.main_clusters(jobs["gpu_hours"].groupby(clusters).sum())
 
-    def main_clusters(self, gpu_hours: pd.Series) -> tuple[str, ...]:
+    def main_clusters(self, gpu_hours: Mapping[str, float] | pd.Series) -> tuple[str, ...]:
         """The clusters that must be covered, for jobs with these hours on each."""
-        hours = gpu_hours[gpu_hours.index.isin(self.days.columns)]
-        return tuple(hours.index[hours >= min(MAIN_CLUSTER * hours.sum(), hours.max())])
+        hours = {name: held for name, held in gpu_hours.items() if name in self.days}
+        amounts = np.array(list(hours.values()), float)
+        least = min(MAIN_CLUSTER * amounts.sum(), amounts.max(initial=0))
+        return tuple(name for name, held in hours.items() if held >= least)
 
     def of_days(self, clusters: Iterable[str] | None = None) -> pd.Series:
         """The share of each date that all these clusters cover; by default, the main ones."""

@@ -1,6 +1,7 @@
 """The waste ledger: the jobs' allocation and its parts, added up by period and by owner."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -38,8 +39,8 @@ def add_up(amounts: pd.DataFrame, booked: pd.DataFrame, owners: pd.DataFrame) ->
     pieces = amounts.loc[booked.index].mul(booked["share"].to_numpy(), axis=0)
     if "jobs" in amounts:  # A job counts whole in each period in which it ran.
         pieces["jobs"] = amounts["jobs"].loc[booked.index].to_numpy()
-    keys = owners.loc[booked.index].assign(period=booked["period"].to_numpy())
-    levels = [keys[name].reset_index(drop=True) for name in ["period", *owners]]
+    keys = owners.loc[booked.index].assign(period=booked["period"].array).reset_index(drop=True)
+    levels = [keys[name] for name in ["period", *owners]]
     return pieces.reset_index(drop=True).groupby(levels, dropna=False).sum(min_count=1)
 
 
@@ -51,6 +52,7 @@ class Ledger:
         self.waste, self.zone = waste, zone
         self.amounts = self._amounts()
         self.coverage = Coverage(jobs, zone)
+        self._bookings = cache(partial(bookings, self.jobs, zone=zone))
 
     def _amounts(self) -> pd.DataFrame:
         jobs, holds_gpus = self.jobs, self.jobs["gpus"] != 0
@@ -122,13 +124,22 @@ class Ledger:
 
     def table(self, resolution: str, by: Sequence[str] = ()) -> pd.DataFrame:
         """A row for each basis, period and value of the columns `by`."""
-        tables = {}
-        for basis in BASES:
-            booked = bookings(self.jobs, basis, resolution, self.zone)
-            tables[basis] = self._from_sums(add_up(self.amounts, booked, self.jobs[list(by)]))
-        return self._with_coverage(pd.concat(tables, names=["basis"]).reset_index(), resolution)
+        return self._tables([resolution], by)[resolution]
+
+    def _tables(self, resolutions: Sequence[str], by: Sequence[str]) -> dict[str, pd.DataFrame]:
+        sums = {
+            (each, basis): add_up(self.amounts, self._bookings(basis, each), self.jobs[list(by)])
+            for each in resolutions
+            for basis in BASES
+        }
+        rows = self._from_sums(pd.concat(sums, names=["resolution", "basis"])).reset_index()
+        of = rows.pop("resolution")
+        return {
+            each: self._with_coverage(rows[of == each].reset_index(drop=True), each)
+            for each in resolutions
+        }
 
     def by_owner(self, column: str) -> pd.DataFrame:
         """Every resolution for each cluster, account or user, the whole span first."""
-        tables = {resolution: self.table(resolution, [column]) for resolution in RESOLUTIONS}
+        tables = self._tables(RESOLUTIONS, [column])
         return pd.concat(tables, names=["resolution"]).reset_index(level=0)

@@ -1,5 +1,6 @@
 """Who is under the threshold two whole weeks running, and which of their jobs are the cause."""
 
+from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -37,10 +38,13 @@ def whole_weeks(jobs: pd.DataFrame, zone: str) -> pd.DataFrame:
         return list(weeks.index[~weeks["partial"]])
 
     hours = jobs["gpu_hours"].groupby([jobs["user"], cluster_names(jobs)]).sum()
+    by_user = defaultdict[str, dict[str, float]](dict)
+    for (user, cluster), held in hours.items():
+        by_user[user][cluster] = held
     rows = [
         (user, week)
-        for user, own in hours.groupby(level=0)
-        for week in whole_on(coverage.main_clusters(own.droplevel(0)))
+        for user, own in by_user.items()
+        for week in whole_on(coverage.main_clusters(own))
     ]
     return pd.DataFrame(rows, columns=["user", "week"], dtype="str")
 
@@ -113,10 +117,19 @@ def notice_table(jobs: pd.DataFrame, waste: Waste, notices: Notices, zone: str) 
     ).reset_index()[NOTICES.names]
 
 
-def worst_jobs(jobs: pd.DataFrame, weeks: tuple[str, str], waste: Waste, zone: str) -> pd.DataFrame:
-    """What one user's jobs wasted in a notice's two weeks, worst first. An array is one row."""
+def worst_jobs(
+    jobs: pd.DataFrame, due: pd.DataFrame, waste: Waste, zone: str
+) -> dict[str, pd.DataFrame]:
+    """What each user's jobs wasted in their notice's two weeks, worst first. An array is one row.
+
+    `due` has rows of notices.csv, at most one for a user.
+    """
+    if due.empty:
+        return {}
     booked = bookings(jobs, "execution", "week", zone)
-    share = booked["share"][booked["period"].isin(weeks)].groupby(level=0).sum()
+    weeks = due.set_index("user")[["previous_week", "week"]].reindex(jobs["user"].loc[booked.index])
+    inside = weeks.set_axis(booked.index).eq(booked["period"], axis=0).any(axis=1)
+    share = booked["share"][inside].groupby(level=0).sum()
     jobs, metric = jobs.loc[share.index], waste.metric
     critical = split(jobs, metric, waste.threshold)["critical_waste"] * share
     hours = jobs["gpu_hours"] * share * measured_share(jobs, metric)
@@ -129,12 +142,15 @@ def worst_jobs(jobs: pd.DataFrame, weeks: tuple[str, str], waste: Waste, zone: s
         }
     )[hours > 0]
     array = jobs["job_id"].str.replace(r"^(\d+)_\d+$", r"\1", regex=True).rename("job")
-    keys = [jobs["cluster"].fillna(""), array]
+    keys = [jobs["user"], jobs["cluster"].fillna(""), array]
     table = pieces.groupby(keys).sum(skipna=False)
     table = table.join(jobs.groupby(keys).agg(name=("name", "first"), tasks=("job_id", "nunique")))
     table = table.assign(
         mean=table["used"] / table["gpu_hours"], cost=cost(table["critical_rgu_hours"], waste)
     )
-    all_priced = table["critical_rgu_hours"].notna().all()
-    rank = "critical_rgu_hours" if all_priced else "critical_gpu_hours"
-    return table[table[rank] > 0].sort_values(rank, ascending=False, kind="stable").reset_index()
+    some_unpriced = table["critical_rgu_hours"].isna().groupby("user").transform("any")
+    wasted = table["critical_rgu_hours"].mask(some_unpriced, table["critical_gpu_hours"])
+    table = table[wasted > 0].iloc[np.argsort(-wasted[wasted > 0].to_numpy(), kind="stable")]
+    table = table.reset_index()
+    rows = table.groupby("user").indices
+    return {user: table.iloc[rows.get(user, [])] for user in due["user"]}

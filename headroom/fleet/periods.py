@@ -1,5 +1,7 @@
 """Books each job to days, ISO weeks or months: by its submission, or over the time that it ran."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -30,10 +32,10 @@ def bookings(jobs: pd.DataFrame, basis: str, resolution: str, zone: str) -> pd.D
     first = epoch_ms(jobs["submit" if basis == "submit" else "start"])
     last = first if basis == "submit" else epoch_ms(jobs["until"]).fillna(first)
     undated = pd.DataFrame({"period": None, "share": 1.0}, jobs.index[first.isna()])
-    dated = jobs.index[first.notna()]
-    if dated.empty:
-        return undated.astype({"period": "str"})
-    first, last = first[dated].to_numpy(), last[dated].to_numpy()
+    undated, known = undated.astype({"period": "str"}), first.notna().to_numpy()
+    if not known.any():
+        return undated
+    dated, first, last = jobs.index[known], first.to_numpy()[known], last.to_numpy()[known]
     names, borders = _periods(first.min(), last.max(), resolution, zone)
     start = np.searchsorted(borders, first, side="right") - 1
     counts = np.maximum(np.searchsorted(borders, last, side="left") - start, 1)
@@ -41,10 +43,11 @@ def bookings(jobs: pd.DataFrame, basis: str, resolution: str, zone: str) -> pd.D
     period = start[job] + np.arange(len(job)) - np.repeat(counts.cumsum() - counts, counts)
     inside = np.minimum(last[job], borders[period + 1]) - np.maximum(first[job], borders[period])
     share = np.divide(inside, (last - first)[job], out=np.ones(len(job)), where=counts[job] > 1)
-    booked = pd.DataFrame({"period": names[period], "share": share}, dated[job])
-    return pd.concat([booked, undated]).astype({"period": "str"})
+    booked = pd.DataFrame({"period": pd.array(names, "str")[period], "share": share}, dated[job])
+    return pd.concat([booked, undated])
 
 
+@cache
 def week_before(week: str) -> str:
     monday = pd.Timestamp.fromisocalendar(int(week[:4]), int(week[6:]), 1)
     return (monday - pd.Timedelta(days=7)).strftime(FORMATS["week"])

@@ -96,9 +96,7 @@ def test_a_draft_lists_the_worst_jobs_and_an_array_once(tmp_path):
     jobs = weekly("u", [0.0, 0.3], name="one\nTo: everyone") + array
     found, result = table(tmp_path, jobs)
     notice = next(found.itertuples())
-    worst = notices.worst_jobs(
-        result.jobs, (notice.previous_week, notice.week), result.settings.waste, "UTC"
-    )
+    worst = notices.worst_jobs(result.jobs, found, result.settings.waste, "UTC")["u"]
     assert worst[["job", "tasks"]].to_numpy().tolist() == [["77", 4], ["u0", 1]]
     assert worst["critical_rgu_hours"].tolist() == pytest.approx([16, 6])
     text = draft(notice, worst, 5, synthetic=False)
@@ -109,10 +107,11 @@ def test_a_draft_lists_the_worst_jobs_and_an_array_once(tmp_path):
 def test_a_draft_never_rounds_a_mean_up_to_the_threshold_or_that_down(tmp_path):
     result = fleet(tmp_path, covered(weekly("u", [0.123, 0.12497])), waste={"threshold": 0.125})
     waste, rules = result.settings.waste, result.settings.notices
-    notice = next(notices.notice_table(result.jobs, waste, rules, "UTC").itertuples())
+    found = notices.notice_table(result.jobs, waste, rules, "UTC")
+    notice = next(found.itertuples())
     text = draft(
         notice,
-        notices.worst_jobs(result.jobs, (notice.previous_week, notice.week), waste, "UTC"),
+        notices.worst_jobs(result.jobs, found, waste, "UTC")[notice.user],
         5,
         True,
     )

@@ -2,6 +2,7 @@
 
 import calendar
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,16 +37,19 @@ class Month:
     usage: pd.DataFrame
     period: str | None
 
-    def rows(self, by: str) -> pd.DataFrame:
-        rows = where(self.usage, by=by)
-        return rows[rows["period"].fillna("") == (self.period or "")]
+    @cached_property
+    def _all_rows(self) -> pd.DataFrame:
+        return self.usage[self.usage["period"].fillna("") == (self.period or "")]
 
-    @property
+    def rows(self, by: str) -> pd.DataFrame:
+        return where(self._all_rows, by=by)
+
+    @cached_property
     def total(self) -> pd.Series:
         """All is unknown if no job ran."""
         return self.rows("all").reset_index(drop=True).reindex([0]).iloc[0]
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
         return bool(self.rows("all")["partial"].eq(False).any())
 
@@ -53,7 +57,7 @@ class Month:
     def days(self) -> int:
         return pd.Period(self.period).days_in_month
 
-    @property
+    @cached_property
     def before(self) -> "Month | None":
         """The month before, if both are whole."""
         if not self.is_whole:
