@@ -1,7 +1,8 @@
 """The table of advice, from the findings on jobs or on runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,28 @@ from headroom.schema.tables.roofline import ADVICE
 from headroom.schema.words import SAVED_UNITS
 from headroom.settings.advice import Advice, FindingOnLongerJobs
 
-# A job or configuration, as `itertuples` gives it.
-Row = Any
 # Hours of different units cannot be compared, so allocation comes before what was only asked for.
 UNIT_ORDER = {unit: place for place, unit in enumerate(SAVED_UNITS)}
+
+
+class Row:
+    """A job or configuration, with its columns as attributes and its label as `Index`."""
+
+    def __init__(self, column: Callable[[str], list[Any]], position: int) -> None:
+        self._column, self._position = column, position
+
+    def __getattr__(self, name: str) -> Any:
+        return self._column(name)[self._position]
+
+
+def _each(rows: pd.DataFrame, chosen: pd.Series) -> Iterator[Row]:
+    """Like `itertuples`, but only the few columns that are used become Python objects."""
+
+    @cache
+    def column(name: str) -> list[Any]:
+        return (rows.index if name == "Index" else rows[name])[chosen].tolist()
+
+    return (Row(column, position) for position in range(chosen.sum()))
 
 
 @dataclass(frozen=True)
@@ -74,14 +93,14 @@ def advise(
             if finding.of is not None:
                 hours = hours * left
                 left -= (hours / finding.of).where(given).fillna(0)
-            some, action = rows[given], own.action
+            action = own.action
             if finding.may_share is not None:
                 actions = {True: own.action_with_sharing(), False: own.action}
                 action = finding.may_share[given].map(actions)
-            table = some.reindex(columns=ADVICE.names).assign(
+            table = rows.reindex(columns=ADVICE.names)[given].assign(
                 finding=name,
                 title=own.title,
-                evidence=[finding.evidence(row) for row in some.itertuples()],
+                evidence=[finding.evidence(row) for row in _each(rows, given)],
                 action=action,
                 saveable_hours=hours[given],
                 unit=finding.unit,
