@@ -86,8 +86,9 @@ def _unescaped(cell: Any) -> Any:
 
 
 def _has_escapes(column: pd.Series) -> bool:
-    cells = column if column.dtype == object else column.unique()
-    return any(isinstance(cell, str) and _unescaped(cell) != cell for cell in cells.tolist())
+    if column.dtype != object:
+        column = column[column.str.contains("'", regex=False)].drop_duplicates()
+    return any(isinstance(cell, str) and _unescaped(cell) != cell for cell in column.tolist())
 
 
 def read_csv(path: PathLike | BinaryIO, text: Iterable[str] = ()) -> pd.DataFrame:

@@ -111,4 +111,5 @@ def read_json(path: PathLike) -> dict[str, Any]:
 
 
 def read_yaml(path: PathLike) -> Any:
-    return yaml.safe_load(Path(path).read_text(encoding="utf-8"))
+    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+    return yaml.load(Path(path).read_text(encoding="utf-8"), loader)
