@@ -10,8 +10,9 @@ from headroom.stats.wilcoxon import ALPHA, signed_rank, smallest_p
 RESAMPLES = 2000
 # Differences are rounded to this many decimals, so that noise makes no tie and no win.
 DECIMALS = 12
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE = 1 << 16
 _BLOCKS_PER_ROOT = 8
+_COARSER = 8
 
 
 def _excess(weights: np.ndarray, partners: np.ndarray, own: int) -> np.ndarray:
@@ -23,7 +24,8 @@ def _excess(weights: np.ndarray, partners: np.ndarray, own: int) -> np.ndarray:
     running = np.zeros((len(weights), weights.shape[1] + 1), weights.dtype)
     weights.cumsum(axis=1, out=running[:, 1:])
     size = running[:, -1]
-    return (weights * running[:, partners]).sum(axis=1) + running[:, own] - size * (size + 1) // 2
+    pairs = np.einsum("ij,ij->i", weights, running.take(partners, axis=1))
+    return pairs + running[:, own] - size * (size + 1) // 2
 
 
 def _chunks(rows: np.ndarray, width: int) -> list[np.ndarray]:
@@ -35,27 +37,36 @@ class _Samples:
     """Samples of sorted `values`. A row of `draws` says how often each group is in one.
 
     Counting by blocks of neighbouring values bounds a sample's excess from both sides. That settles
-    its sign for most samples, and only the others are counted value by value.
+    its sign for most samples. The others are counted by smaller blocks, and at last value by value.
     """
 
     def __init__(self, values: np.ndarray, groups: np.ndarray, draws: np.ndarray) -> None:
         self.values, self.groups, self.draws = values, groups, draws
-        self.block = max(1, isqrt(len(values)) // _BLOCKS_PER_ROOT)
-        cells = np.arange(len(values)) // self.block, groups
+        block = max(1, isqrt(len(values)) // _BLOCKS_PER_ROOT)
+        cells = np.arange(len(values)) // block, groups
         members = sparse.csr_array((np.ones(len(values), int), cells))
-        self.blocks = np.vstack([(members @ some.T).T for some in _chunks(draws, draws.shape[1])])
+        counts = np.vstack([(members @ some.T).T for some in _chunks(draws, draws.shape[1])])
+        # For each size of block, the largest first: each sample's count in each block.
+        self.counts = {block: counts}
+        while block > 1 and counts.shape[1] >= 32 * _COARSER:
+            starts = np.arange(0, counts.shape[1], _COARSER)
+            block, counts = block * _COARSER, np.add.reduceat(counts, starts, axis=1)
+            self.counts = {block: counts} | self.counts
 
     def _reach(self, which: np.ndarray, x: float, minimum: int) -> np.ndarray:
         """Whether each of those samples has an excess of at least `minimum` at `x`."""
-        n, block, blocks = len(self.values), self.block, self.blocks[which]
+        n = len(self.values)
         partners = np.searchsorted(self.values, 2 * x - self.values, side="right")
         own = int((partners > np.arange(n)).sum())
-        first = np.arange(0, n, block)
-        last = np.minimum(first + block, n) - 1
-        reach = _excess(blocks, partners[last] // block, own // block) >= minimum
-        if block == 1:
-            return reach
-        may = _excess(blocks, -(-partners[first] // block), -(-own // block)) >= minimum
+        reach, may = np.zeros(len(which), bool), np.ones(len(which), bool)
+        for block, counts in self.counts.items():
+            first = np.arange(0, n, block)
+            last = np.minimum(first + block, n) - 1
+            fewest, most = partners[last] // block, -(-partners[first] // block)
+            for some in _chunks(np.flatnonzero(may & ~reach), len(first)):
+                weights = counts[which[some]]
+                reach[some] = _excess(weights, fewest, own // block) >= minimum
+                may[some] = block > 1 and _excess(weights, most, -(-own // block)) >= minimum
         for some in _chunks(np.flatnonzero(may & ~reach), n):
             weights = self.draws[which[some]].take(self.groups, axis=1)
             reach[some] = _excess(weights, partners, own) >= minimum
