@@ -39,14 +39,14 @@ LONG_DAYS = 4
 
 
 def stored_parts(folders: Sequence[str]) -> dict[str, list[Part]]:
-    """The parts of each day, in an order that depends on their content alone."""
+    """The parts of each day, by source and file, and within a file as they were stored."""
     parts = [
         part | {"folder": folder}
         for folder in folders
         for part in read_json(Path(folder) / "manifest.json")["parts"]
     ]
     days = defaultdict(list)
-    for part in sorted(parts, key=lambda p: (p["day"], p["digest"], p["source"], p["member"])):
+    for part in sorted(parts, key=lambda p: (p["day"], p["source"], p["member"])):
         days[part["day"]].append(part)
     return dict(days)
 
