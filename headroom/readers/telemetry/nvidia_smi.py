@@ -46,6 +46,7 @@ _NAMED = re.compile("(?i)" + "|".join(rf"\b{n.replace('.', '[._]')}\b" for n in 
 _ANY_NAME = re.compile("(?i)" + "|".join(map(re.escape, _MEASURED)))
 _TIMED = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d{3}, ")
 _PLAIN_TEXT = re.compile(rb'[^\0-\t\v-\x1f\x7f-\xff";|]*')
+_END_LENGTH = len("1 MiB")
 _SPELLINGS = {unit.lower(): unit for unit in ("W", "kW", "MiB", "GiB", "MB", "GB", "MHz", "GHz")}
 
 
@@ -79,10 +80,12 @@ def _columns(block: Block, log: GpuLog, source: Source, audit: Audit) -> Columns
         name, units[name] = _name_and_unit(spelt)
         if is_text(column) and name not in ("name", "gpu_name"):
             column = column.astype("str").str.strip()
-            found = column.drop_duplicates().str.extract(UNIT)[0].dropna().unique()
-            if len(found) == 1:
+            ends = column.str[-_END_LENGTH:]  # Far fewer of these differ.
+            with_unit = {end: m[1] for end in ends.dropna().unique() if (m := re.search(UNIT, end))}
+            if len(found := set(with_unit.values())) == 1:
                 # A log that is killed may end inside a number, and then the unit is not there.
-                cut = (column.index == column.index[-1]) & column.str.fullmatch(r"[\d.]+")
+                cut = np.zeros(len(column), bool)
+                cut[-1] = column.iloc[-1:].str.fullmatch(r"[\d.]+").any()
                 block.count(
                     audit,
                     "dropped",
@@ -90,8 +93,9 @@ def _columns(block: Block, log: GpuLog, source: Source, audit: Audit) -> Columns
                     cut,
                     "values",
                 )
-                column = column.mask(cut)
-                units[name], column = found[0], column.str.replace(UNIT, "", regex=True)
+                units[name] = suffix = found.pop()
+                number = column.str.removesuffix(suffix).str.removesuffix(" ")
+                column = column.mask(ends.isin(list(with_unit)), number).mask(cut)
         cells.setdefault(name, column)
     chosen = {ours: _name_and_unit(theirs)[0] for ours, theirs in source.their_names.items()}
     given = source.labels(block.file)
