@@ -1,7 +1,10 @@
 # A fleet's exports, to samples by day, to the features of each job, node, GPU and metric.
 #
 # Snakemake cannot see that a large rewritten file has the same content. So the plan names each day's
-# output after a key of what the day reads, and the day reads its inputs as `ancient`.
+# output after a key of all that it depends on, and only days without an output get a step.
+
+# What a day's results depend on, beside its plan and the code.
+DAY_SETTINGS = ("features", "waste.min_idle_stretch_s")
 
 
 rule ingest_jobs:
@@ -51,10 +54,8 @@ rule ingest_telemetry:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda wildcards, attempt: needs.scaled(
-            find.batch(wildcards).needs.megabytes, attempt
-        ),
-        runtime=lambda wildcards, attempt: attempt * find.batch(wildcards).needs.minutes,
+        mem_mb=needs.batch_memory,
+        runtime=needs.batch_minutes,
     params:
         settings=find.batch_settings,
         stamp=lambda wildcards: study.stamp(find.batch(wildcards).files),
@@ -63,12 +64,13 @@ rule ingest_telemetry:
 
 
 checkpoint plan_days:
-    """Give each job to a day, and key each day by its jobs and samples."""
+    """Give each job to a day, and key each day by its jobs, samples, settings and code."""
     input:
         jobs="results/{dataset}/work/records.parquet",
         devices="results/{dataset}/work/devices.parquet",
         samples=find.for_batches("results/{dataset}/work/samples/{batch}/manifest.json"),
         code=code_of("plan_days"),
+        day_code=code_of("extract_day"),
     output:
         plan=directory("results/{dataset}/work/plan"),
     log:
@@ -81,9 +83,45 @@ checkpoint plan_days:
         mem_mb=needs.memory(2000),
         runtime=30,
     params:
-        settings=find.settings("timezone", "features"),
+        settings=find.settings("timezone", *DAY_SETTINGS),
     script:
         "../scripts/plan_days.py"
+
+
+rule restore_samples:
+    """Read again those of a batch's samples that were not kept, and that a day now needs."""
+    input:
+        plan="results/{dataset}/work/plan",
+        code=code_of("restore_samples"),
+    output:
+        touch("results/{dataset}/work/restored/{batch}"),
+    log:
+        "results/{dataset}/logs/restore_samples/{batch}.log",
+    benchmark:
+        "results/{dataset}/logs/restore_samples/{batch}.tsv"
+    wildcard_constraints:
+        batch=r"\d+-\w+",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=needs.batch_memory,
+        runtime=needs.batch_minutes,
+    params:
+        settings=find.batch_settings,
+    script:
+        "../scripts/restore_samples.py"
+
+
+# It is no input of the days, since Snakemake would compute a day again when its inputs differ.
+checkpoint samples_restored:
+    """Hold the days back until the samples that they lack are there. Most runs lack none."""
+    input:
+        find.restored,
+    output:
+        touch("results/{dataset}/work/restored/all"),
+    log:
+        "results/{dataset}/logs/samples_restored.log",
+    localrule: True
 
 
 rule extract_day:
@@ -105,7 +143,7 @@ rule extract_day:
         mem_mb=needs.day_memory,
         runtime=needs.day_minutes,
     params:
-        settings=find.settings("features", "waste.min_idle_stretch_s"),
+        settings=find.settings(*DAY_SETTINGS),
     script:
         "../scripts/extract_day.py"
 
@@ -131,6 +169,6 @@ rule merge_days:
         mem_mb=needs.memory(2000),
         runtime=30,
     params:
-        settings=find.settings("features", "waste.min_idle_stretch_s"),
+        settings=find.settings(*DAY_SETTINGS),
     script:
         "../scripts/merge_days.py"

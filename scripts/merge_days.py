@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from headroom.features.days import with_small_days
+from headroom.features.days import all_days
 from headroom.features.merge import LABELS, merge_audits, merge_days
 from headroom.io.days import remove_others
 from headroom.runner.step import Step, running
@@ -9,7 +9,7 @@ from headroom.settings.dataset import Fleet
 
 def merge(step: Step, dataset: Fleet) -> None:
     plan = Path(step.input.plan)
-    days = with_small_days(plan, step.input.days, dataset, step.input.code)
+    days = all_days(plan, dataset)
     for name in LABELS:
         merge_days(name, days, getattr(step.output, name), step.synthetic)
     step.store(merge_audits(days), step.output.audit)

@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 import time
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,13 @@ from headroom.runner.events import Events
 from headroom.runner.launch import SHOW_PROGRESS
 from headroom.runner.lock import FolderInUseError, locked
 from headroom.runner.recovery import JOURNAL, clear_up, recover, remove_partial_files, write_journal
+from headroom.runner.samples import delete_spent_samples
 from headroom.runner.slurm import retry_preempted_jobs
 from headroom.runner.stale import note_pseudonyms, remove, stale_files
 from headroom.runner.summary import failure_lines, success_lines
 from headroom.runner.workers import share_processes
 from headroom.schema.words import plural
+from headroom.settings.dataset import Fleet
 from headroom.settings.study import Study
 
 
@@ -94,11 +96,20 @@ class Hooks:
         JOURNAL.unlink(missing_ok=True)
         update_links("results")
 
+    def _delete_spent_samples(self) -> None:
+        """Also after a run with nothing to do, which is what turning `keep_samples` off gives."""
+        fleets = [d for d in self._study.config.datasets if isinstance(d, Fleet)]
+        if self._workflow.scheduler and (names := [f.name for f in fleets if not f.keep_samples]):
+            with suppress(FolderInUseError), locked():
+                for name in names:
+                    delete_spent_samples(Path("results", name, "work"))
+
     def _on_exit(self, folder: Path) -> None:
         self._events.stop_progress()
         with chdir(folder):  # Snakemake has left it by now.
             try:
                 self._lock.close()
+                self._delete_spent_samples()
             except (InputError, OSError) as error:  # The journal stays, for the next run.
                 print(f"{PREFIX}{error}", file=sys.stderr)
             self._print_summary()

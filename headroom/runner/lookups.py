@@ -132,9 +132,20 @@ class Lookups:
         """These files for a data set of that kind, and none for the other."""
         return lambda w: [path.format(**w) for path in paths if self.study[w.dataset].kind == kind]
 
+    def _plan(self, wildcards: Any) -> Path:
+        return Path(self._checkpoints.plan_days.get(dataset=wildcards.dataset).output.plan)
+
+    def restored(self, wildcards: Any) -> list[str]:
+        """A mark for each batch whose deleted samples the plan needs."""
+        plan = self._plan(wildcards)
+        lacking = sorted(plan.glob("lacking/*.json"))
+        return [str(plan.with_name("restored") / batch.stem) for batch in lacking]
+
     def large_days(self, wildcards: Any) -> list[str]:
-        """The folder of each, whose name holds a key of everything that the day reads."""
-        plan = Path(self._checkpoints.plan_days.get(dataset=wildcards.dataset).output.plan)
+        """The folder of each that the plan found missing, once their samples are all there."""
+        plan = self._plan(wildcards)
+        if self.restored(wildcards):
+            self._checkpoints.samples_restored.get(dataset=wildcards.dataset)
         listed = plan / "large.txt"  # A plan of an earlier release lacks it, and is made again.
         names = listed.read_text().split() if listed.exists() else []
         return [str(plan.with_name("days") / name) for name in names]

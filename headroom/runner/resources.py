@@ -86,6 +86,12 @@ class JobNeeds:
             b.needs.minutes for b in self._find.batches(wildcards.dataset).values()
         )
 
+    def batch_memory(self, wildcards: Any, attempt: int) -> int:
+        return self.scaled(self._find.batch(wildcards).needs.megabytes, attempt)
+
+    def batch_minutes(self, wildcards: Any, attempt: int) -> int:
+        return attempt * self._find.batch(wildcards).needs.minutes
+
     def _day(self, wildcards: Any) -> tuple[Size, Features]:
         plan = Path(f"results/{wildcards.dataset}/work/plan/{wildcards.day}.json")
         return size(plan), self._study.fleet(wildcards.dataset).features
@@ -96,12 +102,3 @@ class JobNeeds:
 
     def day_minutes(self, wildcards: Any, attempt: int) -> int:
         return minutes(*self._day(wildcards)) * 2 ** (attempt - 1)
-
-    def timelines_memory(self, wildcards: Any, input: Any, attempt: int) -> int:
-        """The jobs, and one batch of samples."""
-        return self.scaled(BASE_MB + BATCH_MB + 15 * Path(input.jobs).stat().st_size / 1e6, attempt)
-
-    def timelines_minutes(self, wildcards: Any, input: Any, attempt: int) -> int:
-        """The costliest jobs may span every day, and then all samples are looked through once."""
-        stored = (file for folder in input.samples for file in Path(folder).rglob("*.parquet"))
-        return round(15 + sum(file.stat().st_size for file in stored) / 1e9) * 2 ** (attempt - 1)

@@ -136,6 +136,9 @@ class Fleet(Dataset, title="A fleet"):
     the table's. Each has `rgu`; or `fp32_tflops`, `fp16_tflops` and `memory_gb`; or `same_as`."""
     features: Features = Features()
     """How each series becomes features."""
+    keep_samples: bool = True
+    """Whether the samples stay in `results/` once their days are computed. Without them every table
+    and page is the same, but a day that is computed again has its exports read again."""
     waste: Waste = Waste()
     """How allocation is split into used and wasted."""
     notices: Notices = Notices()
