@@ -104,7 +104,6 @@ class SampleIndex:
     def __init__(self, plan: Plan, audit: SampleAudit) -> None:
         self.metrics: list[list[str]] = []
         self.runs: list[Runs | None] = []
-        self.groups = self.runs
         self._owners, self._audit = Owners(plan["windows"], plan["clusters"]), audit
         self.sharing, self._implied = Sharing(), plan["implied"]
         self._pods: dict[str, int] = {}
@@ -160,8 +159,8 @@ class SampleIndex:
     def _devices(self, samples: pd.DataFrame, owner: np.ndarray) -> np.ndarray:
         """Each sample's device. Also adds the samples to their devices' tallies and models."""
         names = [name for name in ("node", "gpu", "uuid") if name in samples]
-        which, labels = factorize_rows([pd.Series(owner, copy=False), *map(samples.get, names)])
-        # A missing UUID is left out of the key, since NaN does not equal itself.
+        which, labels = factorize_rows([owner, *(samples[name].array for name in names)])
+        # A missing UUID is left out of the key, as in a part without that column.
         keys = (key if isinstance(key[-1], str) else key[:3] for key in labels)
         seen = self._numbers
         numbers = [seen.setdefault(key, len(seen)) if key[0] >= 0 else NO_DEVICE for key in keys]
@@ -179,8 +178,8 @@ class SampleIndex:
             np.add.at(shares, runs, np.add.reduceat(np.nan_to_num(share), starts)[own])
             np.add.at(shared, runs, np.add.reduceat(~np.isnan(share), starts, dtype=int)[own])
         if "gpu_model" in samples:
-            for number, model in factorize_rows([pd.Series(device), samples["gpu_model"]])[1]:
-                if number != NO_DEVICE and pd.notna(model):
+            for number, model in factorize_rows([device, samples["gpu_model"].array])[1]:
+                if number != NO_DEVICE and model is not None:
                     self._models.setdefault(number, model)
         return device
 

@@ -64,17 +64,28 @@ def node_of(key: str) -> str:
     return ""
 
 
-def factorize_rows(columns: Sequence[pd.Series]) -> tuple[np.ndarray, list[tuple]]:
-    """Numbers the rows by their labels, and lists those. It is quick where equal rows adjoin."""
-    arrays = [column.array for column in columns]
-    codes = [a.codes if isinstance(a, pd.Categorical) else np.asarray(a) for a in arrays]
+def _cells(column: pd.Categorical | np.ndarray, rows: np.ndarray) -> list:
+    if isinstance(column, np.ndarray):
+        return column[rows].tolist()
+    return np.append(np.asarray(column.categories, object), None)[column.codes[rows]].tolist()
+
+
+def factorize_rows(
+    columns: Sequence[pd.Categorical | np.ndarray],
+) -> tuple[np.ndarray, list[tuple]]:
+    """Numbers the rows by their labels, and lists those, with None for a missing one.
+
+    It is quick where equal rows adjoin.
+    """
+    codes = [column if isinstance(column, np.ndarray) else column.codes for column in columns]
     starts = run_starts(*codes)
-    number = np.zeros(len(starts), np.int64)
-    for code in codes:
-        own, kinds = pd.factorize(code[starts], use_na_sentinel=False)
-        number = pd.factorize(number * len(kinds) + own)[0]
-    firsts = starts[np.unique(number, return_index=True)[1]]
-    labels = zip(*(np.asarray(array[firsts], object).tolist() for array in arrays), strict=True)
+    order = np.lexsort([code[starts] for code in codes])
+    groups = run_starts(*(code[starts[order]] for code in codes))
+    # The labels count in the order of their first rows.
+    firsts, group_numbers = np.unique(starts[order[groups]], return_inverse=True)
+    number = np.empty(len(starts), np.int64)
+    number[order] = np.repeat(group_numbers, run_lengths(groups, len(order)))
+    labels = zip(*(_cells(column, firsts) for column in columns), strict=True)
     return np.repeat(number, run_lengths(starts, len(codes[0]))), list(labels)
 
 
@@ -103,10 +114,10 @@ class Ownership(NamedTuple):
 
 def _series(samples: pd.DataFrame) -> tuple[np.ndarray, list[Labels]]:
     names = [name for name in Labels._fields if name in samples]
-    which, rows = factorize_rows([samples[name] for name in names])
+    which, rows = factorize_rows([samples[name].array for name in names])
     columns: dict[str, list[str | None]] = {name: [None] * len(rows) for name in Labels._fields}
     for name, values in zip(names, zip(*rows, strict=True), strict=False):
-        columns[name] = [value if isinstance(value, str) else None for value in values]
+        columns[name] = list(values)
     columns["cluster"] = [name and name.lower() for name in columns["cluster"]]
     return which, list(map(Labels._make, zip(*columns.values(), strict=True)))
 
@@ -158,7 +169,7 @@ class Owners:
             by_label = np.where(by_label == NOBODY, np.array(unknown)[which], by_label)
             stale = by_label == STALE
             held = (by_location != NOBODY) & (by_location != SHARED)
-            unlabelled = samples["job_id"].isna().to_numpy()
+            unlabelled = samples["job_id"].array.isna()
             owner = np.where(unlabelled | (stale & held), by_location, by_label)
         found = Ownership(series, which, owner, by_location, stale)
         if self._clusters:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from headroom.ingest.series import is_dated, metrics_of, series_starts
+from headroom.ingest.spans import labels_at
 from headroom.io.pool import pooled
 from headroom.schema.metrics import DEVICE
 
@@ -75,7 +76,7 @@ class Steps:
     def __init__(self, stated_s: float | None) -> None:
         self._stated_s = stated_s
         self._times = SpooledTemporaryFile(8 * TIMES_IN_MEMORY)  # noqa: SIM115
-        self._devices: dict[tuple[str, ...], int] = {}
+        self._devices: dict[tuple[str | None, ...], int] = {}
         self._pieces: list[_Piece] = []
 
     def __enter__(self) -> Self:
@@ -89,8 +90,7 @@ class Steps:
         runs, steps = np.empty((0, 5), "int64"), Counter[int]()
         if is_dated(frame):
             time, starts = np.ascontiguousarray(frame["time"], "int64"), series_starts(frame)
-            labels = (frame[name].array[starts].tolist() for name in DEVICE if name in frame)
-            names = zip(*labels, strict=True)
+            names = labels_at([frame[name].array for name in DEVICE if name in frame], starts)
             devices = [self._devices.setdefault(name, len(self._devices)) for name in names]
             offsets, rows = self._times.tell() + 8 * starts, np.diff(starts, append=len(time))
             runs = np.column_stack([devices, time[starts], time[starts + rows - 1], offsets, rows])

@@ -43,7 +43,7 @@ def _labels(pieces: Sequence[pd.Categorical]) -> pd.Categorical:
         np.array([*(numbers.get(name, -1) for name in names), -1], kind).take(piece.codes)
         for names, piece in zip(own, pieces, strict=True)
     ]
-    categories = pd.Index(list(numbers), dtype="str")
+    categories = pd.Index(list(numbers), dtype=object)
     return pd.Categorical.from_codes(joined(codes), categories, validate=False)
 
 
@@ -61,6 +61,8 @@ def _device_codes(labels: Mapping[str, pd.Categorical]) -> np.ndarray:
 def _order(device: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Exports have each device's rows in time order, and then one radix sort is enough."""
     order = np.argsort(device, kind="stable")
+    if (time[1:] >= time[:-1]).all():
+        return order
     devices, times = taken(device, order), taken(time, order)
     is_late = (times[1:] < times[:-1]) & (devices[1:] == devices[:-1])
     return np.lexsort([time, device]) if is_late.any() else order
@@ -104,8 +106,8 @@ def metrics_of(frame: pd.DataFrame) -> list[str]:
 
 def sampled_together(frame: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, frozenset[str]]]:
     """The rows of each sampler, and its metrics with a value: each sampler has its own steps."""
-    known = {name: ~frame[name].array.isna() for name in metrics_of(frame)}
-    known = {name: mask for name, mask in known.items() if mask.any()}
+    masks = ((name, ~frame[name].array.isna()) for name in metrics_of(frame))
+    known = {name: mask for name, mask in masks if mask.any()}
     if len(known) < 2 or any(mask.all() for mask in known.values()):
         yield frame, frozenset(known)
         return

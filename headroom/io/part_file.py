@@ -22,7 +22,10 @@ ENDING = ".arrow"
 # Numbers in a part with fewer rows are stored as they are.
 MIN_ROWS = 2048
 MAX_CODES = 1 << 16
+# The mean length from which a column is stored as runs.
+MIN_RUN = 16
 ALL = slice(None)
+_ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
 Rows = slice | np.ndarray
 
@@ -36,13 +39,23 @@ def _dictionary(codes: np.ndarray, table: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(narrow, table, safe=False)
 
 
+def _distinct(some: np.ndarray) -> float:
+    """An estimate of how many different values there are, from a sample of them (Chao's)."""
+    counts = np.unique(some, return_counts=True)[1]
+    return len(counts) + np.count_nonzero(counts == 1) ** 2 / (
+        2 * np.count_nonzero(counts == 2) + 2
+    )
+
+
 def _numbers(values: np.ndarray) -> pa.Array:
     """As a dictionary if they are few, else in half the bytes if they are whole, else plain."""
+    if len(values) < MIN_ROWS:
+        return pa.array(values)
     bits = values.view(np.int64)
     some = values[:: len(values) // MIN_ROWS | 1]
-    if len(pd.unique(some)) < 0.9 * len(some):
+    if _distinct(some) <= (most := min(MAX_CODES, len(values) // 4)):
         coded = pa.array(bits).dictionary_encode()
-        if len(coded.dictionary) <= min(MAX_CODES, len(values) // 4):
+        if len(coded.dictionary) <= most:
             table = coded.dictionary.to_numpy().view(values.dtype)
             return _dictionary(coded.indices.to_numpy(), pa.array(table))
     if values.dtype == float and (some % 1 == 0).all():
@@ -52,31 +65,33 @@ def _numbers(values: np.ndarray) -> pa.Array:
     return pa.array(values)
 
 
+def _coded(name: str, column: pd.Categorical, rows: Rows) -> pa.Array:
+    """The dictionary's last entry stands for unknown: a null label, or NaN."""
+    known, codes = column.categories, column.codes[rows]
+    if codes.min() < 0:
+        codes = np.where(codes < 0, len(known), codes)
+    if name in TEXT_LABELS:
+        return _dictionary(codes, pa.array([*known.tolist(), None], pa.string()))
+    return _dictionary(codes, pa.array(np.append(known, np.nan)))
+
+
+def _run_ends(keys: np.ndarray) -> np.ndarray | None:
+    """Where each run of equal keys ends, if the runs are long enough to pay."""
+    if len(keys) < MIN_ROWS or MIN_RUN * np.count_nonzero(last := keys[1:] != keys[:-1]) > len(
+        keys
+    ):
+        return None
+    return np.append(np.flatnonzero(last) + 1, len(keys)).astype(np.int32)
+
+
 def _array(name: str, column: pd.Series) -> pa.Array:
-    """Unknown numbers stay NaN, which is quicker than null. An unknown label is a null entry."""
-    table, array = None, column.array
-    if isinstance(array, pd.Categorical):
-        keys, known = array.codes, array.categories
-        if name in TEXT_LABELS:
-            table = pa.array([*known.tolist(), None], pa.string())
-        else:
-            table = pa.array(np.append(known, np.nan))
+    if isinstance(array := column.array, pd.Categorical):
+        ends = _run_ends(array.codes)
+        stored = _coded(name, array, ALL if ends is None else ends - 1)
     else:
         values = np.ascontiguousarray(column.to_numpy())
-        if len(values) < MIN_ROWS:
-            return pa.array(values)
-        keys = values.view(np.int64)
-    changes = keys[1:] != keys[:-1]
-    ends = None
-    if len(keys) >= MIN_ROWS and 16 * np.count_nonzero(changes) < len(keys):
-        ends = np.append(np.flatnonzero(changes) + 1, len(keys)).astype(np.int32)
-        keys = keys[ends - 1]
-    if table is not None:
-        stored = _dictionary(
-            np.where(keys < 0, len(known), keys) if keys.min() < 0 else keys, table
-        )
-    else:
-        stored = _numbers(values) if ends is None else pa.array(keys.view(values.dtype))
+        ends = _run_ends(values.view(np.int64))
+        stored = _numbers(values if ends is None else values[ends - 1])
     return stored if ends is None else pa.RunEndEncodedArray.from_arrays(ends, stored)
 
 
@@ -135,29 +150,21 @@ class PartFile:
     def __init__(self, path: PathLike) -> None:
         try:
             with pa.memory_map(str(path)) as file:
-                self._batch = pa.ipc.open_file(file).get_batch(0)
+                self._batch = pa.ipc.open_file(file.read_buffer(), options=_ONE_THREAD).get_batch(0)
         except pa.ArrowInvalid as error:
             raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
         schema = self._batch.schema
         check_version(int(schema.metadata[VERSION_KEY.encode()]), path)
         self.names: list[str] = schema.names
 
-    def __enter__(self) -> "PartFile":  # As a Parquet file, until clusters.py uses `frame`.
-        self.schema_arrow = self._batch.schema
-        self.read = lambda names: pa.Table.from_pandas(self.frame(names))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
     def __len__(self) -> int:
         return self._batch.num_rows
 
     def time_span(self) -> tuple[int, int]:
         """The first and the last time."""
-        column = self._batch.column("time")
-        times = column.dictionary if isinstance(column, pa.DictionaryArray) else column
+        times = self._batch.column("time")
         times = times.values if isinstance(times, pa.RunEndEncodedArray) else times
+        times = times.dictionary if isinstance(times, pa.DictionaryArray) else times
         return times.to_numpy().min(), times.to_numpy().max()
 
     def numbers(self, name: str, rows: Rows = ALL) -> np.ndarray:
@@ -168,7 +175,7 @@ class PartFile:
     def label(self, name: str, rows: Rows = ALL) -> pd.Categorical:
         codes, table = _values(self._batch.column(name), rows)
         assert table is not None
-        names = pd.Index(table[:-1].to_pylist(), dtype="str")
+        names = pd.Index(table.to_numpy(zero_copy_only=False)[:-1], dtype=object)
         signed = codes.astype(np.min_scalar_type(-len(table) - 1))
         signed[codes == len(names)] = -1
         return pd.Categorical.from_codes(signed, names, validate=False)

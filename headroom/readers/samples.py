@@ -36,23 +36,25 @@ def screen(columns: Columns, name: str, metric: str) -> pd.Series:
 
 
 def _raw(columns: Columns, name: str) -> np.ndarray:
-    """The column in the file's unit. A copy, since a view would keep a pickled day in memory."""
+    """The column in the file's unit. Floats and integers are not copied."""
     cells = columns.cells.get(name)
-    if cells is None or not isinstance(cells.dtype, np.dtype) or cells.dtype.kind not in "iuf":
-        return columns.raw_number(name).to_numpy()
-    raw = pooled(len(cells))
-    raw[:] = cells.to_numpy()
-    return raw
+    is_plain = cells is not None and cells.dtype in (np.float64, np.int64)
+    return (columns.cells[name] if is_plain else columns.raw_number(name)).to_numpy()
+
+
+def _in_our_unit(raw: np.ndarray, factor: float) -> np.ndarray:
+    if factor == 1 and raw.dtype == float:
+        return raw
+    if factor == PERCENT:  # 35 * 0.01 is not 0.35
+        return np.divide(raw, 100.0, out=pooled(len(raw)))
+    return np.multiply(raw, float(factor), out=pooled(len(raw)))
 
 
 def screened(columns: Columns, name: str, metric: str) -> tuple[pd.Series, np.ndarray | None]:
     """The same, and which values were impossible, if any may have been."""
     raw, index = _raw(columns, name), columns.rejected.index
     factor = columns.factors.get(name, 1.0)
-    if factor == PERCENT:  # 35 * 0.01 is not 0.35
-        values = np.divide(raw, 100, out=pooled(len(raw)))
-    else:
-        values = raw if factor == 1 else np.multiply(raw, factor, out=pooled(len(raw)))
+    values = _in_our_unit(raw, factor)
     low, high = possible_range(metric)
     blank = raw >= BLANK_INT32
     if blank.any():
