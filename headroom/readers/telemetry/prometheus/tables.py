@@ -23,7 +23,7 @@ NO_METRICS = ("nvidia_gpu_jobuid", "nvidia_gpu_ecc_errors", "nvidia_gpu_last_err
 # Before the names of AMD's exporter, in place of the site's own prefix.
 AMD_PREFIX = "amd:"
 # Of one name. A batch has more only where one card has.
-BATCH_POINTS = 1 << 19
+BATCH_POINTS = 1 << 18
 
 
 def _name(name: str, labels: Labels, stated: Collection[str]) -> str:
