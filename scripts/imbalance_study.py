@@ -1,3 +1,5 @@
+import pandas as pd
+
 from headroom.fleet import imbalance
 from headroom.io.files import parquet_columns, read_parquet
 from headroom.runner.step import Step, running
@@ -10,12 +12,16 @@ from headroom.schema.tables.imbalance import (
 )
 
 
-def imbalance_study(step: Step) -> None:
-    jobs = read_parquet(step.input.jobs)
+def _describe(step: Step, jobs: pd.DataFrame) -> None:
     table = imbalance.by_job(read_parquet(step.input.imbalance), jobs)
     step.store(table, step.output.by_job)
     step.write(IMBALANCE_SUMMARY, imbalance.summary(table))
     step.write(IMBALANCE_CORRELATION, imbalance.correlations(table))
+
+
+def imbalance_study(step: Step) -> None:
+    jobs = read_parquet(step.input.jobs)
+    _describe(step, jobs)
     stored = parquet_columns(step.input.features)
     means = [name for metric in SHARES if (name := f"{metric}__mean") in stored]
     gpus = read_parquet(step.input.features, ["attempt", "node", "gpu", *means])

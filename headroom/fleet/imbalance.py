@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from headroom.features.spread import between_nodes, within_nodes
+from headroom.features.spread import spread
 from headroom.fleet.weights import (
     allocation_share,
     centred_ranks,
@@ -118,7 +118,8 @@ def correlations(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _gap(gpus: pd.DataFrame) -> pd.Series:
-    return within_nodes(gpus)["intra"] - between_nodes(gpus)["inter"]
+    found = spread(*(gpus[name].to_numpy() for name in ("mean", "job", "node")))
+    return pd.Series(found["intra"] - found["inter"], gpus["job"].unique())
 
 
 def _gaps(gpus: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
