@@ -83,10 +83,10 @@ def after_resizes(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
 
 def _own_ids(jobs: pd.DataFrame) -> pd.Series:
     """sacct's JobID for records that know an array task or a component only by its raw id."""
+    jobs = jobs[["job_id", "raw_id", "cluster", "start"]]
     named = jobs[jobs["raw_id"].notna() & (jobs["raw_id"] != jobs["job_id"])]
     named = named[~named["job_id"].str.contains("[", regex=False)]
-    keys = ["cluster", "start"]
-    bare = jobs.loc[jobs["job_id"].isin(named["raw_id"].unique()), ["job_id", *keys]]
+    bare = jobs[jobs["job_id"].isin(named["raw_id"].unique())].drop(columns="raw_id")
     pairs = bare.reset_index().merge(named, left_on="job_id", right_on="raw_id")
     ours, theirs = pairs["cluster_x"], pairs["cluster_y"]
     apart = (pairs["start_x"] - pairs["start_y"]).abs() >= _SECOND
@@ -133,7 +133,7 @@ def _rejoined(jobs: pd.DataFrame) -> pd.DataFrame:
             starts[last.Index] = row.start
     if not starts:
         return jobs
-    jobs = jobs.copy()
+    jobs = jobs.copy(deep=False)
     jobs.loc[list(starts), "start"] = pd.Series(starts).astype(jobs["start"].dtype)
     jobs["elapsed_s"] += pd.Series(longer, dtype=float).reindex(jobs.index, fill_value=0)
     return jobs
@@ -159,6 +159,7 @@ def _last_task(job_ids: pd.Series) -> pd.Series:
 
 def _refuse_parts(jobs: pd.DataFrame) -> None:
     """One file's finished rows of an attempt on different nodes are parts, and no copies."""
+    jobs = jobs[["attempt", "job_id", "state", "elapsed_s", "node_list", "location"]]
     done = jobs[~jobs["state"].isin(UNFINISHED) & jobs["node_list"].notna()]
     # A job that is resized in its first second has a piece without length.
     done = done[(done["state"] != RESIZING) | (done["elapsed_s"] != 0)]
@@ -173,17 +174,8 @@ def _refuse_parts(jobs: pd.DataFrame) -> None:
         )
 
 
-def one_for_each_attempt(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The records that stand, with their `attempt`, and those that they supersede.
-
-    A finished record wins, else the latest. It takes what it lacks from other finished ones, and
-    its labels and allocation from running ones too.
-    """
-    jobs = records.assign(job_id=_own_ids(records))
-    jobs = jobs.assign(**{name: _one_precision(jobs[name], jobs) for name in ("submit", "start")})
-    jobs = _rejoined(jobs)
-    jobs = jobs.assign(attempt=_identity(jobs))
-    _refuse_parts(jobs)
+def _ranked(jobs: pd.DataFrame) -> pd.DataFrame:
+    """What decides between records, with the best first."""
     unfinished = jobs["state"].isin(UNFINISHED)
     order = pd.DataFrame(
         {
@@ -198,15 +190,37 @@ def one_for_each_attempt(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFr
             "location": jobs["location"],
         }
     )
-    order = order.sort_values(list(order))
-    jobs, unfinished, waiting = jobs.loc[order.index], order["unfinished"], order["waiting"]
+    return order.sort_values(list(order))
+
+
+def one_for_each_attempt(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The records that stand, with their `attempt`, and those that they supersede.
+
+    A finished record wins, else the latest. It takes what it lacks from other finished ones, and
+    its labels and allocation from running ones too.
+    """
+    jobs = records.assign(job_id=_own_ids(records))
+    jobs = jobs.assign(**{name: _one_precision(jobs[name], jobs) for name in ("submit", "start")})
+    jobs = _rejoined(jobs)
+    jobs = jobs.assign(attempt=_identity(jobs))
+    _refuse_parts(jobs)
     keys = jobs[["cluster", "submit"]].assign(job=_last_task(jobs["job_id"]))
+    rivals = jobs[jobs.duplicated("attempt", keep=False) | keys.duplicated(keep=False)]
+    order = _ranked(rivals)
+    rivals, unfinished, waiting = rivals.loc[order.index], order["unfinished"], order["waiting"]
+    keys = keys.loc[order.index]
     started = pd.concat([keys[~waiting], keys[waiting]]).duplicated()
-    superseded = jobs.duplicated("attempt") | (waiting & started[jobs.index])
-    known = jobs.assign(node_list=jobs["node_list"].mask(jobs["node_list"] == ""))
-    standing, running = known[~superseded], known[superseded & unfinished & ~waiting]
+    superseded = rivals.duplicated("attempt") | (waiting & started[rivals.index])
+    known = rivals.assign(node_list=rivals["node_list"].mask(rivals["node_list"] == ""))
+    filled, running = known[~superseded], known[superseded & unfinished & ~waiting]
     for others in (known[superseded & ~unfinished], running[["attempt", *_SETTLED]]):
-        found = others.groupby("attempt").first().reindex(standing["attempt"])
-        standing = standing.assign(**standing[list(found)].fillna(found.set_axis(standing.index)))
-    standing = standing.fillna({"node_list": jobs["node_list"]})
-    return standing.sort_index(), jobs[superseded].sort_index()
+        if len(others):
+            found = others.groupby("attempt").first().reindex(filled["attempt"])
+            filled = filled.assign(**filled[list(found)].fillna(found.set_axis(filled.index)))
+    standing = jobs[~jobs.index.isin(rivals.index[superseded])]
+    if len(filled):
+        filled = filled.fillna({"node_list": rivals["node_list"]})
+        is_filled = standing.index.isin(filled.index)
+        for name, values in filled.items():
+            standing[name] = standing[name].mask(is_filled, values.reindex(standing.index))
+    return standing.sort_index(), rivals[superseded].sort_index()

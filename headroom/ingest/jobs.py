@@ -93,13 +93,13 @@ def read_jobs(fleet: Fleet, reading: Reading) -> pd.DataFrame:
     `attempt` identifies a row, and `until` is its end, or how far a running job has come.
     """
     if fleet.jobs:
-        records = reading.table(JOB_FORMATS, fleet.jobs, "jobs")
+        jobs = reading.table(JOB_FORMATS, fleet.jobs, "jobs")
     else:
-        records = implied_jobs(fleet.telemetry, reading)
+        jobs = implied_jobs(fleet.telemetry, reading)
     unit = "rows" if fleet.jobs else "jobs"  # The rows of telemetry are its samples.
-    records, overlapping = after_resizes(records)
-    reading.count("read", JobReason.AFTER_RESIZE, records[overlapping], "records")
-    jobs, superseded = one_for_each_attempt(records)
+    jobs, overlapping = after_resizes(jobs)
+    reading.count("read", JobReason.AFTER_RESIZE, jobs[overlapping], "records")
+    jobs, superseded = one_for_each_attempt(jobs)
     reading.count("dropped", JobReason.SUPERSEDED, superseded, unit)
     runaway = (jobs["state"] == "RUNNING") & (
         jobs["elapsed_s"] > RUNAWAY_LIMITS * jobs["timelimit_s"].where(jobs["timelimit_s"] > 0)

@@ -50,6 +50,7 @@ def expand_hosts(text: str) -> tuple[str, ...] | None:
     return tuple(map(short_name, nodes))
 
 
+@lru_cache(maxsize=1 << 16)
 def count_hosts(text: str) -> int | None:
     """How many nodes a host list has. A list with ranges is not expanded."""
     if "[" not in text:

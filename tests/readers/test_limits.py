@@ -11,7 +11,7 @@ from support import ROOT, read
 from headroom.ingest import progress
 from headroom.io.errors import InputError
 from headroom.readers import archive, hosts, text
-from headroom.readers.jobs import sacct
+from headroom.readers.jobs.sacct import jobs as sacct
 from headroom.readers.jobs.sacct import jobstats
 from headroom.readers.jobs.sacct import lines as sacct_lines
 from headroom.settings import file

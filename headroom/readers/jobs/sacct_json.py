@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from headroom.io.audit import Audit
 from headroom.io.errors import InputError
 from headroom.readers.archive import Member
 from headroom.readers.formats import Format, register
-from headroom.readers.jobs import FORMATS, sacct
+from headroom.readers.jobs import FORMATS
+from headroom.readers.jobs.sacct.blocks import Records
+from headroom.readers.jobs.sacct.jobs import job_rows
 from headroom.readers.jobs.sacct.values import tres
 from headroom.readers.json_text import json_documents
-from headroom.readers.tabular import Block
 from headroom.readers.text import open_text
 from headroom.schema.reasons.jobs import JobReason
 from headroom.settings.source import Source
@@ -154,17 +154,14 @@ def _jobs(member: Member, audit: Audit) -> Iterator[Any]:
 
 
 @dataclass
-class _JobsAndSteps(Block):
+class _JobsAndSteps(Records):
     """A step is a row of its own, but its location is its job's number in the file."""
 
     numbers: list[int] = field(default_factory=list)
 
-    def row_locations(self) -> pd.Series:
-        return f"{self.locations} " + pd.Series(self.numbers, self.cells.index).astype("str")
-
-    def count(self, audit: Audit, outcome: str, reason: str, mask: Any, unit: str = "rows") -> None:
-        if np.any(mask):
-            audit.mark(outcome, reason, self.row_locations()[np.asarray(mask)], unit)
+    def locate(self, index: pd.Index) -> pd.Series:
+        numbers = pd.Series(self.numbers, self.cells.index)[index]
+        return f"{self.locations} " + numbers.astype("str")
 
 
 @register(FORMATS, "sacct-json")
@@ -192,4 +189,4 @@ class SacctJson(Format):
         if rows:
             cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype="str")
             block = _JobsAndSteps(cells, member.name, "job", numbers=numbers)
-            yield sacct.job_rows(block, source, audit)
+            yield job_rows([block], source, audit)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,11 @@ from headroom.readers.archive import Member
 from headroom.readers.columns import Columns, header_names
 from headroom.readers.formats import LAST_RESORT, ColumnMap, Format, register
 from headroom.readers.job_records import JOB_COLUMNS
-from headroom.readers.jobs import FORMATS, sacct
+from headroom.readers.jobs import FORMATS
+from headroom.readers.jobs.sacct.blocks import Records
 from headroom.readers.jobs.sacct.fields import field_name, has_sacct_names
-from headroom.readers.jobs.sacct.steps import parents, steps_of
+from headroom.readers.jobs.sacct.jobs import job_rows
+from headroom.readers.jobs.sacct.steps import in_clusters, parents, steps_of
 from headroom.readers.jobs.sacct.usage import memory_flags, usage
 from headroom.readers.tabular import Block, blocks, plain_name
 from headroom.schema.reasons.jobs import JobReason
@@ -99,10 +100,14 @@ def _without_steps(jobs: pd.DataFrame, audit: Audit) -> pd.DataFrame:
     if not is_step.any():
         return jobs
     job_ids = parts[0].where(is_step, jobs["job_id"])
-    parent = parents(jobs, job_ids, jobs["cluster"], is_step)
+    if jobs["cluster"].nunique() > 1:
+        job_ids = in_clusters(job_ids, jobs["cluster"])
+    parent = parents(jobs, job_ids, is_step)
     steps = steps_of(jobs[is_step & parent.notna()], jobs["job_id"], parent)
     jobs = jobs[~is_step]
-    used = usage(steps, jobs, audit)
+    used, remarks = usage(steps, jobs)
+    for (outcome, reason, unit), where in remarks.items():
+        audit.mark(outcome, reason, jobs["location"][where], unit)
     return jobs.assign(**used, **memory_flags(steps, jobs, used["memory_peak_bytes"]))
 
 
@@ -135,6 +140,6 @@ class JobTable(Format):
         # A job's steps may go on in the next block.
         if exported:
             cells = pd.concat(block.cells for block in exported).rename(columns=field_name)
-            yield sacct.job_rows(replace(exported[0], cells=cells), source, audit)
+            yield job_rows([Records(cells, member.name, exported[0].counts)], source, audit)
         if jobs:
             yield _without_steps(pd.concat(jobs), audit)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from headroom.readers.job_records import JOB_COLUMNS
 from headroom.readers.tabular import plain_name
@@ -48,6 +49,7 @@ XDMOD = (
 FIELDS = {*SHAPES, *FREE_TEXT, *LISTS, *XDMOD}
 
 
+@lru_cache(maxsize=1024, typed=True)
 def field_name(spelt: object) -> str:
     """sacct's name for a column in lower case. A job's mean or peak keeps our spelling."""
     name = re.sub(r"[\s-]+", "_", str(spelt).strip('" \t\u00a0\ufeff').lower())

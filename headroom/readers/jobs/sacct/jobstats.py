@@ -26,6 +26,7 @@ _NODE_TOTALS = {
     "memory_peak_bytes": "used_memory",
     "memory_allocated_bytes": "total_memory",
 }
+_IN_EVERY_SUMMARY = {*_NODE_TOTALS, "elapsed_s", "gpus"}
 
 
 def _unpacked(packed: str) -> Any:
@@ -65,29 +66,37 @@ def _figures(summary: Any) -> dict[str, float]:
     return figures | {"impossible": len(percents) - len(means), "listed": len(nodes)}
 
 
-def with_summaries(jobs: pd.DataFrame, comments: pd.Series, audit: Audit) -> pd.DataFrame:
-    """The jobs with Jobstats' counts where sacct has none, and its usage beside sacct's."""
-    found, damaged, empty = {}, [], []
-    for row, comment in comments.dropna().items():
+def summaries(comments: pd.Series) -> pd.DataFrame:
+    """The figures of each comment that has a summary, and whether that is `empty` or `damaged`."""
+    found: dict[int, dict[str, float]] = {}
+    comments = comments.dropna()
+    for row, comment in zip(comments.index.tolist(), comments.tolist(), strict=True):
         if (match := _SUMMARY.search(comment)) is None:
             continue
-        if match[1].lower() in _EMPTY:
-            empty.append(row)
-            continue
         try:
-            found[row] = _figures(_unpacked(match[1]))
+            found[row] = (
+                {"empty": 1} if match[1].lower() in _EMPTY else _figures(_unpacked(match[1]))
+            )
         except (
             *(ValueError, zlib.error, RecursionError, OverflowError),
             *(KeyError, TypeError, AttributeError),  # JSON of another shape
         ):
-            damaged.append(row)
-    locations = jobs["location"]
-    audit.mark("dropped", JobReason.DAMAGED_SUMMARY, locations[damaged], "summaries")
-    audit.mark("read", JobReason.EMPTY_SUMMARY, locations[empty], "summaries")
-    audit.mark("read", JobReason.SUMMARY, locations[list(found)], "summaries")
-    if not found:
+            found[row] = {"damaged": 1}
+    return pd.DataFrame(list(found.values()), pd.Index(list(found), int), dtype=float)
+
+
+def with_summaries(jobs: pd.DataFrame, found: pd.DataFrame, audit: Audit) -> pd.DataFrame:
+    """The jobs with Jobstats' counts where sacct has none, and its usage beside sacct's."""
+    found, locations = found[found.index.isin(jobs.index)], jobs["location"]
+    damaged, empty = (x.notna() for _, x in found.reindex(columns=["damaged", "empty"]).items())
+    audit.mark("dropped", JobReason.DAMAGED_SUMMARY, locations[found.index[damaged]], "summaries")
+    audit.mark("read", JobReason.EMPTY_SUMMARY, locations[found.index[empty]], "summaries")
+    found = found[~damaged & ~empty]
+    audit.mark("read", JobReason.SUMMARY, locations[found.index], "summaries")
+    if not len(found):
         return jobs
-    figures = pd.DataFrame.from_dict(found, orient="index", dtype=float).reindex(jobs.index)
+    kept = [name for name in found if name in _IN_EVERY_SUMMARY or found[name].notna().any()]
+    figures = found[kept].reindex(jobs.index)
     impossible = figures.pop("impossible") > 0
     audit.mark("dropped", JobReason.IMPOSSIBLE_UTILISATION, locations[impossible], "jobs")
     jobs = with_doubt(jobs, "gpu_util_mean", impossible)

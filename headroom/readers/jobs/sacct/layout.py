@@ -8,7 +8,7 @@ import csv
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from headroom.readers.jobs.sacct.fields import (
     FIELDS,
@@ -48,8 +48,13 @@ class Layout:
         return not self.has_header and self.names[: len(XDMOD)] == XDMOD
 
     @cached_property
-    def _id_at(self) -> int:
+    def id_at(self) -> int:
         return self.names.index("jobid" if "jobid" in self.names else "jobidraw")
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Of the columns that are read: those with a name, and the first of those with the same."""
+        return {name: self.names.index(name) for name in self.names if name}
 
     def _quoted(self, record: str) -> list[str] | None:
         """A spreadsheet quotes cells; sacct does not, and its names may start with a quote."""
@@ -115,7 +120,7 @@ class Layout:
         """The record's cells, or None if they cannot be told."""
         if (cells := self.plain(record)) is not None:
             # The piece before or after a line break can have the right number by chance.
-            checked = range(len(cells)) if "\n" in record else (self._id_at, -1)
+            checked = range(len(cells)) if "\n" in record else (self.id_at, -1)
             if all(fits(self.names[at], cells[at]) for at in checked):
                 return Cut(cells)
             return None
@@ -123,11 +128,12 @@ class Layout:
         return self._by_shape(cells) if 0 < len(cells) - len(self.names) < MAX_EXTRA_CELLS else None
 
     def starts_record(self, line: str) -> bool:
-        cells = line.split(self.delimiter, self._id_at + 1)
-        enough = len(cells) > self._id_at and (len(cells) > 1 or len(self.names) == 1)
-        return enough and fits("jobid", cells[self._id_at].strip('" '))
+        cells = line.split(self.delimiter, self.id_at + 1)
+        enough = len(cells) > self.id_at and (len(cells) > 1 or len(self.names) == 1)
+        return enough and fits("jobid", cells[self.id_at].strip('" '))
 
 
+@lru_cache(maxsize=64)  # Daily files share their header.
 def header_layout(line: str) -> Layout | None:
     """The layout that a line is the header of. The delimiter is whatever stands beside JobID."""
     text = line.replace('"', "").strip("\ufeff")

@@ -1,25 +1,47 @@
 """Folds the steps of a sacct export into their jobs."""
 
+import zlib
+from collections import defaultdict
+
+import numpy as np
 import pandas as pd
 
 from headroom.io.audit import Audit
+from headroom.readers.jobs.sacct.blocks import Records, file_numbers
+from headroom.readers.jobs.sacct.cells import STEP
 from headroom.readers.jobs.sacct.gpu_peaks import STEP_COLUMNS, gpu_peaks
-from headroom.readers.jobs.sacct.usage import began_earlier, memory_flags, usage
+from headroom.readers.jobs.sacct.usage import Remarks, began_earlier, memory_flags, usage
 from headroom.schema.reasons.jobs import JobReason
 
-STEP = r"\.[\w+-]+$"
+# Large exports are folded in up to this many parts, each with all the rows of its jobs.
+MAX_PARTS = 20
+_OF_STEPS_ONLY = [*STEP_COLUMNS, "one_task_only"]
+_FOR_FOLDING = [
+    *("state", "start", "end", "elapsed_s", "cpus", "gpus", "memory_peak_bytes", "total_cpu_s"),
+    *_OF_STEPS_ONLY,
+]
 
 
-def parents(
-    rows: pd.DataFrame, job_ids: pd.Series, clusters: pd.Series, is_step: pd.Series
-) -> pd.Series:
+def _numbered(values: pd.Series) -> pd.Series:
+    return pd.Series(pd.factorize(values)[0], values.index)
+
+
+def _pairs(numbers: pd.Series, others: np.ndarray) -> pd.Series:
+    """A number for each pair of numbers, none of which is negative."""
+    return numbers * (others.max(initial=0) + 1) + others
+
+
+def in_clusters(jobs: pd.Series, clusters: pd.Series) -> pd.Series:
+    """Numbers jobs anew, with their clusters. A row without one has that of its job above it."""
+    known = _numbered(clusters.str.lower()).where(clusters.notna()) + 1
+    return _pairs(_numbered(jobs), known.groupby(jobs).ffill().fillna(0).to_numpy(int))
+
+
+def parents(rows: pd.DataFrame, job_ids: pd.Series, is_step: pd.Series) -> pd.Series:
     """The line of each row's job: the latest record of its id above it, as attempts repeat ids.
 
     `job_ids` has the rejected rows too, so that no step passes to another attempt.
     """
-    if clusters.nunique() > 1:
-        clusters = clusters[job_ids.index].str.lower()
-        job_ids = clusters.groupby(job_ids).ffill().fillna("") + "/" + job_ids
     own = job_ids.index.to_series().mask(is_step)
     parent = own.groupby(job_ids).ffill().fillna(own.groupby(job_ids).bfill())[rows.index]
     # In an export that has been sorted, a step's start says which attempt it belongs to.
@@ -39,28 +61,98 @@ def steps_of(rows: pd.DataFrame, ids: pd.Series, parent: pd.Series) -> pd.DataFr
     return steps.drop_duplicates(["parent", "step", "start", "memory_peak_bytes", "total_cpu_s"])
 
 
-def fold(rows: pd.DataFrame, ids: pd.Series, clusters: pd.Series, audit: Audit) -> pd.DataFrame:
-    """The jobs, with what their steps used. `ids` and `clusters` have the rejected rows too."""
-    ids = ids.dropna()
-    job_ids = ids.str.replace(STEP, "", regex=True).mask(ids.str.endswith("..."), ids)
+def _fold(records: pd.DataFrame) -> tuple[pd.DataFrame, Remarks]:
+    """What each job used. `records` has the rejected rows too."""
+    ids, files = records["id"], file_numbers(records.index)
+    job_ids = _job_ids(ids)
+    numbers, owned = _pairs(_numbered(job_ids), files), records["owned"]
+    is_step = job_ids != ids
     # A spreadsheet turns step 12.0 into 12, but only a job's own row has a user or a partition.
-    owned = rows[["user", "partition"]].notna().any(axis=1).reindex(ids.index, fill_value=True)
-    is_step = (job_ids != ids) | (~owned & ids.isin(ids[owned].unique()) & ids.str.isdigit())
-    parent = parents(rows, job_ids, clusters, is_step)
+    is_step |= ~owned & numbers.isin(numbers[owned & ~is_step]) & ids.str.isdigit()
+    if records["has_clusters"].any():
+        numbers = in_clusters(numbers, records["cluster"].where(records["has_clusters"]))
+    rows = records[records["accepted"]]
+    parent = parents(rows, numbers, is_step)
     is_step = is_step[rows.index]
     orphan = is_step & ~parent.isin(rows.index)
-    audit.mark("dropped", JobReason.STEP_WITHOUT_JOB, rows["location"][orphan])
-    audit.mark("read", JobReason.STEP, rows["location"][is_step & ~orphan])
-    launched = rows["one_task_only"] & ~ids[rows.index].str.contains(r"\.[A-Za-z]+$")
-    audit.mark("read", JobReason.LARGEST_TASK_ONLY, rows["location"][launched], "steps")
+    one_task = rows["id"][rows["one_task_only"]]
+    launched = ~one_task.str.contains(r"\.[A-Za-z]+$")
 
-    jobs = rows[~is_step].drop(columns=STEP_COLUMNS)
-    steps = steps_of(rows[is_step & ~orphan], ids, parent)
+    jobs, steps = rows[~is_step], steps_of(rows[is_step & ~orphan], ids, parent)
+    used, remarks = usage(steps, jobs)
+    remarks["dropped", JobReason.STEP_WITHOUT_JOB, "rows"] = orphan
+    remarks["read", JobReason.STEP, "rows"] = is_step & ~orphan
+    remarks["read", JobReason.LARGEST_TASK_ONLY, "steps"] = launched
     # With -X, or without JobAcctGatherType, sacct prints zero for usage that it does not know.
-    used = {name: x.where(x > 0) for name, x in usage(steps, jobs, audit).items()}
+    used = {name: x.where(x > 0) for name, x in used.items()}
     # Of a job that is under way it knows only the steps that have ended.
     ended = ~jobs["state"].isin(("RUNNING", "SUSPENDED"))
     used = {name: x.where(ended) for name, x in (used | gpu_peaks(steps, jobs)).items()}
     used |= memory_flags(steps, jobs, used["memory_peak_bytes"])
-    jobs = jobs.drop(columns="one_task_only")
-    return jobs.assign(**used, steps_began_earlier=began_earlier(steps, jobs).astype(float))
+    used["steps_began_earlier"] = began_earlier(steps, jobs).astype(float)
+    return pd.DataFrame(used, jobs.index), remarks
+
+
+def _job_ids(ids: pd.Series) -> pd.Series:
+    return ids.str.replace(STEP, "", regex=True).mask(ids.str.endswith("..."), ids)
+
+
+class Folder:
+    """Takes an export's rows block by block. Of steps, it keeps only what folding them needs."""
+
+    def __init__(self) -> None:
+        self._jobs: list[pd.DataFrame] = []
+        self._records: list[pd.DataFrame] = []
+        self._clusters: list[pd.DataFrame] = []
+
+    def add(self, rows: pd.DataFrame, ids: pd.Series, clusters: pd.Series) -> pd.Index:
+        """Returns the rows that may be jobs. `ids` and `clusters` have the rejected rows too."""
+        files = pd.DataFrame({"file": file_numbers(ids.index), "cluster": clusters})
+        self._clusters.append(files.drop_duplicates())
+        ids = ids.dropna()
+        job_ids = _job_ids(ids)
+        codes, endings = pd.factorize(job_ids.str[-3:])
+        records = rows[_FOR_FOLDING].reindex(ids.index)
+        self._records.append(
+            records.assign(
+                id=ids,
+                cluster=clusters,
+                accepted=ids.index.isin(rows.index),
+                owned=rows[["user", "partition"]]
+                .notna()
+                .any(axis=1)
+                .reindex(ids.index, fill_value=True),
+                one_task_only=rows["one_task_only"].reindex(ids.index, fill_value=False),
+                hash=np.array([zlib.crc32(x.encode()) for x in endings.tolist()], np.uint32)[codes],
+            )
+        )
+        self._jobs.append(rows.drop(columns=_OF_STEPS_ONLY)[(job_ids == ids)[rows.index]])
+        return self._jobs[-1].index
+
+    def mark_running(self) -> None:
+        """For an export without states."""
+        for rows in (*self._jobs, *self._records):
+            rows["state"] = rows["state"].mask(
+                rows["start"].notna() & rows["end"].isna(), "RUNNING"
+            )
+
+    def _usage(self, block: Records, audit: Audit) -> pd.DataFrame:
+        blocks, self._records = self._records, []
+        clusters = pd.concat(self._clusters).groupby("file")["cluster"].nunique()
+        count, found, remarked = min(len(blocks), MAX_PARTS), [], defaultdict(list)
+        for part in range(count):
+            records = pd.concat(rows[rows["hash"] % count == part] for rows in blocks)
+            several = np.isin(file_numbers(records.index), clusters.index[clusters > 1])
+            used, remarks = _fold(records.assign(has_clusters=several))
+            found.append(used)
+            for remark, where in remarks.items():
+                remarked[remark].append(where.index[where].to_numpy())
+        for (outcome, reason, unit), rows in remarked.items():
+            block.mark(audit, outcome, reason, pd.Index(np.concatenate(rows)), unit)
+        return pd.concat(found).sort_index()
+
+    def jobs(self, block: Records, audit: Audit) -> pd.DataFrame:
+        """The jobs, with what their steps used. `block` is any of those that were added."""
+        used = self._usage(block, audit)
+        jobs, self._jobs = pd.concat(self._jobs), []
+        return jobs[jobs.index.isin(used.index)].assign(**used)

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from headroom.io.audit import Audit
 from headroom.readers.job_records import PARTIAL_PEAK, STEP_OUT_OF_MEMORY
+from headroom.readers.jobs.sacct.blocks import file_numbers
 from headroom.schema.reasons.jobs import JobReason
 
 # Slurm's times are whole seconds, and a step may outlast its job while it is being killed.
 SLACK_S, SLACK_S_PER_STEP = 60, 1
+# For the audit: the rows with each outcome, reason and unit.
+Remarks = dict[tuple[str, str, str], pd.Series]
 
 
 def _largest_total(steps: pd.DataFrame, amount: pd.Series) -> pd.Series:
@@ -52,16 +54,25 @@ def peak_of_steps(steps: pd.DataFrame, jobs: pd.DataFrame, amount: pd.Series) ->
     return throughout.add(np.fmax(alone, together), fill_value=0).mask(_untimed(steps, jobs)[1])
 
 
-def usage(steps: pd.DataFrame, jobs: pd.DataFrame, audit: Audit) -> dict[str, pd.Series]:
+def _cpu_time(steps: pd.DataFrame) -> pd.Series:
+    """File by file: how pandas rounds a sum depends on the rows of the other groups."""
+    files = steps[["parent", "total_cpu_s"]].groupby(file_numbers(steps.index))
+    sums = [rows["total_cpu_s"].groupby(rows["parent"]).sum(min_count=1) for _, rows in files]
+    return pd.concat(sums) if sums else pd.Series(dtype=float)
+
+
+def usage(steps: pd.DataFrame, jobs: pd.DataFrame) -> tuple[dict[str, pd.Series], Remarks]:
     """The jobs' memory and CPU time: a job's own figure, or its steps' where that is larger."""
     untimed, overlapping = _untimed(steps[steps["memory_peak_bytes"] > 0], jobs)
-    audit.mark("read", JobReason.STEPS_IN_TURN, jobs["location"][untimed & ~overlapping], "jobs")
-    audit.mark("dropped", JobReason.STEPS_OVERLAP, jobs["location"][overlapping], "values")
+    remarks: Remarks = {
+        ("read", JobReason.STEPS_IN_TURN, "jobs"): untimed & ~overlapping,
+        ("dropped", JobReason.STEPS_OVERLAP, "values"): overlapping,
+    }
     of_steps = {
         "memory_peak_bytes": peak_of_steps(steps, jobs, steps["memory_peak_bytes"]),
-        "total_cpu_s": steps.groupby("parent")["total_cpu_s"].sum(min_count=1).reindex(jobs.index),
+        "total_cpu_s": _cpu_time(steps).reindex(jobs.index),
     }
-    return {name: np.fmax(jobs[name], used) for name, used in of_steps.items()}
+    return {name: np.fmax(jobs[name], used) for name, used in of_steps.items()}, remarks
 
 
 def memory_flags(steps: pd.DataFrame, jobs: pd.DataFrame, peak: pd.Series) -> dict[str, pd.Series]:

@@ -14,6 +14,8 @@ SHARING = ("shard", "mps")
 
 def parse_size(text: str) -> float:
     """A count or a number of bytes; Slurm's suffixes are powers of 1024."""
+    if text.isdecimal() and len(text) <= 20:
+        return float(text)
     match = _SIZE.fullmatch(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text)
     if match is None:
         return np.nan
