@@ -141,8 +141,16 @@ class Reading:
         stream = with_rows(self._opened(formats, source, audits), source)
         readers: dict[Format, None] = {}  # in the order of their first files
 
+        def held_back(reader: Format, held: Iterable[tuple[str, Records]]) -> Iterator[Found]:
+            for name, rows in held:
+                entries.clear()  # Nothing says which files these rows are from.
+                member = Member.in_memory(name, b"")
+                yield Found(member, reader, self._rows(formats, [rows]), tuple(paths))
+
         def next_file(path: str, others: dict[str, Stamp]) -> Iterator[Found]:
             for member, reader, rows, _ in iter(stream.__next__, None):
+                for other in readers.keys() - {reader}:
+                    yield from held_back(other, other.flush(audit))
                 readers[reader] = None
                 others |= {file: stamp(file) for file in reader.also_reads(member)}
                 yield Found(member, reader, self._rows(formats, rows), (path,))
@@ -163,14 +171,7 @@ class Reading:
             audit.extend(entry["audit"])
             yield from entry["results"]
 
-        def left_over() -> Iterator[Found]:
-            for reader in readers:
-                for name, rows in reader.finish(audit):
-                    entries.clear()  # Nothing says which files these rows are from.
-                    member = Member.in_memory(name, b"")
-                    yield Found(member, reader, self._rows(formats, [rows]), tuple(paths))
-
-        yield from work(left_over())
+        yield from work(found for each in readers for found in held_back(each, each.finish(audit)))
 
     def frames(
         self, formats: Formats, source: Source, files: Sequence[str] | None = None

@@ -60,6 +60,10 @@ class Format:
         """
         return {}
 
+    def flush(self, audit: Audit) -> Iterator[tuple[str, Records]]:
+        """Before a file of another format: the rows that it has held back, to keep their order."""
+        return iter(())
+
     def finish(self, audit: Audit) -> Iterator[tuple[str, Records]]:
         """After the last file: the rows that took several files, each under a file's name."""
         return iter(())
