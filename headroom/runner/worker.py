@@ -20,6 +20,7 @@ MAX_IDLE_BYTES = 700_000_000
 
 def serve(channel: socket.socket) -> None:
     search_path = sys.path.copy()
+    gc.set_threshold(100_000)  # Imports and figures make many objects, and little garbage.
     for line in channel.makefile("rb"):
         runpy.run_path(os.fsdecode(line.rstrip(b"\n")), run_name="__main__")
         # A step looks there for a user's own model, whose code may leave anything behind.
