@@ -7,10 +7,10 @@ And a time-sliced GPU has a series for the card and one for each pod.
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-import pandas as pd
 
 from headroom.features.ownership import FOREVER, TIME_BITS, UNKNOWN_LABEL, Ownership
 from headroom.features.series import group_by_key, run_lengths, run_starts
+from headroom.io.samples import Samples
 from headroom.schema.metrics import UNDATED_BEFORE_MS
 from headroom.schema.reasons.samples import SampleReason
 
@@ -61,18 +61,16 @@ def repeats(
     return rows[np.repeat(same, lengths)]
 
 
-def marks(samples: pd.DataFrame, found: Ownership, pods: dict[str, int]) -> np.ndarray | None:
+def marks(samples: Samples, found: Ownership, pods: dict[str, int]) -> np.ndarray | None:
     """Each row's mark, or None if all are 0. `pods` numbers the pods of all parts."""
-    if "pod" not in samples and (
-        "job_id" not in samples or not (samples["job_id"].hasnans or found.stale.any())
-    ):
+    job, pod = samples.labels.get("job_id"), samples.labels.get("pod")
+    if pod is None and (job is None or not (job.codes.min() < 0 or found.stale.any())):
         return None
     mark = np.zeros(len(samples), np.int32)
-    if "job_id" in samples:
-        mark[samples["job_id"].isna().to_numpy()] = NO_LABEL
-    if "pod" in samples:
-        pod = samples["pod"].astype("category").array
-        numbers = [pods.setdefault(name, len(pods) + 1) << RANK_BITS for name in pod.categories]
+    if job is not None:
+        mark[job.codes < 0] = NO_LABEL
+    if pod is not None:
+        numbers = [pods.setdefault(name, len(pods) + 1) << RANK_BITS for name in pod.names]
         mark += np.array([*numbers, NO_POD], np.int32)[pod.codes]
     mark[found.stale] = STALE_LABEL
     mark[found.owner < 0] = 0

@@ -21,7 +21,9 @@ from headroom.features.records import Part, Plan
 from headroom.features.sample_audit import SampleAudit
 from headroom.features.series import run_lengths, run_starts
 from headroom.features.sharing import Sharing
+from headroom.io.decimals import floats
 from headroom.io.part_file import ALL, PartFile, Rows, part_path
+from headroom.io.samples import Samples
 from headroom.schema.metrics import SAMPLE_LABELS
 from headroom.schema.reasons.samples import SampleReason
 
@@ -67,15 +69,16 @@ class _JobSpans:
             return np.empty(0, int)
         node = file.label("node")
         starts = run_starts(node.codes)
-        wanted = np.array([name in nodes for name in node.categories.tolist()])[node.codes[starts]]
-        return rows_of(starts[wanted], run_lengths(starts, len(node))[wanted])
+        wanted = np.array([name in nodes for name in node.names])[node.codes[starts]]
+        return rows_of(starts[wanted], run_lengths(starts, len(file))[wanted])
 
 
-def _device_shares(samples: pd.DataFrame) -> np.ndarray:
+def _device_shares(part: Samples) -> np.ndarray:
     """A device's part of its board's energy, summed over the copies for its jobs."""
-    share = samples["board_share"].to_numpy(float)
+    share = floats(part.numbers["board_share"])
     if not (share < 1).any():
         return share
+    samples = part.frame()
     moment = [name for name in ("node", "gpu", "cluster", "uuid", "time") if name in samples]
     known = samples[~np.isnan(share)]
     once = known["board_share"].mask(
@@ -125,8 +128,8 @@ class SampleIndex:
         rows = ALL if is_today else spans.rows(file)
         if not isinstance(rows, slice) and not len(rows):
             return None
-        samples = file.frame([name for name in file.names if name in SAMPLE_LABELS], rows)
-        found, time = self._owners.look_up(samples), samples["time"].to_numpy()
+        samples = file.samples(SAMPLE_LABELS, rows)
+        found, time = self._owners.look_up(samples), samples.time
         ended = found.stale | overtaken(time, found, self._implied)
         if ended.any():
             columns = (file.numbers(name, rows) for name in self.metrics[-1])
@@ -146,20 +149,21 @@ class SampleIndex:
         in_file = (starts if isinstance(rows, slice) else rows[starts]).astype(np.int32)
         return Runs(in_file, lengths, device[starts], None if mark is None else mark[starts])
 
-    def _count(self, number: int, samples: pd.DataFrame, found: Ownership) -> None:
+    def _count(self, number: int, samples: Samples, found: Ownership) -> None:
         renamed = "read", SampleReason.OTHER_NAME, "samples"
         for outcome, reason, unit, mask in (
             *_outcomes(found.owner, found.stale),
             (*renamed, self._owners.of_cluster(found, OTHER_NAME)),
         ):
             if count := int(np.count_nonzero(mask)):
-                first = [samples[n].iat[mask.argmax()] for n in ("node", "gpu", "time")]
+                labels = found.series[found.which[row := mask.argmax()]]
+                first = labels.node, labels.gpu, samples.time[row]
                 self._audit.add(outcome, reason, unit, number, count, first)
 
-    def _devices(self, samples: pd.DataFrame, owner: np.ndarray) -> np.ndarray:
+    def _devices(self, samples: Samples, owner: np.ndarray) -> np.ndarray:
         """Each sample's device. Also adds the samples to their devices' tallies and models."""
-        names = [name for name in ("node", "gpu", "uuid") if name in samples]
-        which, labels = factorize_rows([owner, *(samples[name].array for name in names)])
+        names = [name for name in ("node", "gpu", "uuid") if name in samples.labels]
+        which, labels = factorize_rows([owner, *(samples.labels[name] for name in names)])
         # A missing UUID is left out of the key, as in a part without that column.
         keys = (key if isinstance(key[-1], str) else key[:3] for key in labels)
         seen = self._numbers
@@ -167,18 +171,18 @@ class SampleIndex:
         device = np.array(numbers, np.int32)[which]
         added = np.tile([[0], [np.inf], [0], [0], [0]], len(seen) - self._tally.shape[1])
         rows, first, last, shares, shared = self._tally = np.hstack([self._tally, added])
-        starts, time = run_starts(device), samples["time"].to_numpy()
+        starts, time = run_starts(device), samples.time
         own, lengths = device[starts] != NO_DEVICE, run_lengths(starts, len(device))
         runs = device[starts][own]
         np.add.at(rows, runs, lengths[own])
         np.minimum.at(first, runs, time[starts][own])
         np.maximum.at(last, runs, time[starts + lengths - 1][own])
-        if "board_share" in samples:
+        if "board_share" in samples.numbers:
             share = _device_shares(samples)
             np.add.at(shares, runs, np.add.reduceat(np.nan_to_num(share), starts)[own])
             np.add.at(shared, runs, np.add.reduceat(~np.isnan(share), starts, dtype=int)[own])
-        if "gpu_model" in samples:
-            for number, model in factorize_rows([device, samples["gpu_model"].array])[1]:
+        if "gpu_model" in samples.labels:
+            for number, model in factorize_rows([device, samples.labels["gpu_model"]])[1]:
                 if number != NO_DEVICE and model is not None:
                     self._models.setdefault(number, model)
         return device

@@ -8,6 +8,7 @@ import pandas as pd
 
 from headroom.features.records import Window
 from headroom.features.series import run_lengths, run_starts
+from headroom.io.samples import Label, Samples
 from headroom.schema.metrics import UNNAMED_NODE
 from headroom.schema.reasons.samples import SampleReason
 
@@ -64,15 +65,7 @@ def node_of(key: str) -> str:
     return ""
 
 
-def _cells(column: pd.Categorical | np.ndarray, rows: np.ndarray) -> list:
-    if isinstance(column, np.ndarray):
-        return column[rows].tolist()
-    return np.append(np.asarray(column.categories, object), None)[column.codes[rows]].tolist()
-
-
-def factorize_rows(
-    columns: Sequence[pd.Categorical | np.ndarray],
-) -> tuple[np.ndarray, list[tuple]]:
+def factorize_rows(columns: Sequence[Label | np.ndarray]) -> tuple[np.ndarray, list[tuple]]:
     """Numbers the rows by their labels, and lists those, with None for a missing one.
 
     It is quick where equal rows adjoin.
@@ -85,7 +78,8 @@ def factorize_rows(
     firsts, group_numbers = np.unique(starts[order[groups]], return_inverse=True)
     number = np.empty(len(starts), np.int64)
     number[order] = np.repeat(group_numbers, run_lengths(groups, len(order)))
-    labels = zip(*(_cells(column, firsts) for column in columns), strict=True)
+    cells = (c.at(firsts) if isinstance(c, Label) else c[firsts].tolist() for c in columns)
+    labels = zip(*cells, strict=True)
     return np.repeat(number, run_lengths(starts, len(codes[0]))), list(labels)
 
 
@@ -112,9 +106,9 @@ class Ownership(NamedTuple):
     stale: np.ndarray
 
 
-def _series(samples: pd.DataFrame) -> tuple[np.ndarray, list[Labels]]:
-    names = [name for name in Labels._fields if name in samples]
-    which, rows = factorize_rows([samples[name].array for name in names])
+def _series(samples: Samples) -> tuple[np.ndarray, list[Labels]]:
+    names = [name for name in Labels._fields if name in samples.labels]
+    which, rows = factorize_rows([samples.labels[name] for name in names])
     columns: dict[str, list[str | None]] = {name: [None] * len(rows) for name in Labels._fields}
     for name, values in zip(names, zip(*rows, strict=True), strict=False):
         columns[name] = list(values)
@@ -155,13 +149,13 @@ class Owners:
         named = [self._clusters.get(labels.cluster or "") == code for labels in found.series]
         return np.array(named)[found.which] if any(named) else np.zeros(len(found.which), bool)
 
-    def look_up(self, samples: pd.DataFrame) -> Ownership:
-        time, (which, series) = samples["time"].to_numpy(), _series(samples)
+    def look_up(self, samples: Samples) -> Ownership:
+        time, (which, series) = samples.time, _series(samples)
         devices = [in_cluster(device_key(s.node, s.gpu), s.cluster) for s in series]
         nodes = [in_cluster(node_key(s.node), s.cluster) for s in series]
         owner = by_location = self._find((devices, nodes), which, time)
         stale = np.zeros(len(time), bool)
-        if "job_id" in samples:
+        if "job_id" in samples.labels:
             here = [in_cluster(label_key(s.job_id or "", s.node), s.cluster) for s in series]
             anywhere = [in_cluster(label_key(s.job_id or ""), s.cluster) for s in series]
             by_label = self._find((here, anywhere), which, time)
@@ -169,7 +163,7 @@ class Owners:
             by_label = np.where(by_label == NOBODY, np.array(unknown)[which], by_label)
             stale = by_label == STALE
             held = (by_location != NOBODY) & (by_location != SHARED)
-            unlabelled = samples["job_id"].array.isna()
+            unlabelled = samples.labels["job_id"].codes < 0
             owner = np.where(unlabelled | (stale & held), by_location, by_label)
         found = Ownership(series, which, owner, by_location, stale)
         if self._clusters:

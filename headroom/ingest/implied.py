@@ -15,6 +15,7 @@ from headroom.ingest.small_logs import Found
 from headroom.ingest.sources import Reading
 from headroom.ingest.spans import label_spans
 from headroom.io.errors import InputError
+from headroom.io.samples import Samples
 from headroom.readers.formats import Row
 from headroom.readers.job_records import derived_jobs
 from headroom.readers.samples import OF_THE_JOB
@@ -52,10 +53,10 @@ def _merged(spans: Iterable[Row]) -> list[Row]:
     return merged
 
 
-def _spans(series: pd.DataFrame) -> list[Row]:
+def _spans(series: Samples) -> list[Row]:
     """The first and last time of each label on each device, split where it falls silent."""
-    names = [name for name in DEVICE if name in series]
-    labels, time = [series[name].array for name in names], series["time"].to_numpy()
+    names = [name for name in DEVICE if name in series.labels]
+    labels, time = [series.labels[name] for name in names], series.time
     return [
         dict.fromkeys(DEVICE, "")
         | {name: label or "" for name, label in zip(names, span.labels, strict=True)}

@@ -7,12 +7,10 @@ from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from headroom.ingest.series import is_dated, metrics_of, series_starts
 from headroom.ingest.spans import labels_at
 from headroom.io.pool import pooled
-from headroom.schema.metrics import DEVICE
+from headroom.io.samples import Samples
 
 # A file with shorter series says little about the interval, and takes the other files'.
 MIN_STEPS = 2
@@ -85,19 +83,19 @@ class Steps:
     def __exit__(self, *_: object) -> None:
         self._times.close()
 
-    def add(self, frame: pd.DataFrame, measured: frozenset[str]) -> None:
-        """`frame` and `measured` are as `sampled_together` gives them."""
+    def add(self, part: Samples, measured: frozenset[str]) -> None:
+        """`part` and `measured` are as `sampled_together` gives them."""
         runs, steps = np.empty((0, 5), "int64"), Counter[int]()
-        if is_dated(frame):
-            time, starts = np.ascontiguousarray(frame["time"], "int64"), series_starts(frame)
-            names = labels_at([frame[name].array for name in DEVICE if name in frame], starts)
+        if part.is_dated:
+            time, starts = np.ascontiguousarray(part.time, "int64"), part.starts
+            names = labels_at(part.device_labels, starts)
             devices = [self._devices.setdefault(name, len(self._devices)) for name in names]
             offsets, rows = self._times.tell() + 8 * starts, np.diff(starts, append=len(time))
             runs = np.column_stack([devices, time[starts], time[starts + rows - 1], offsets, rows])
             self._times.write(time.data)
             between = np.subtract(time[1:], time[:-1], out=pooled(len(time) - 1, dtype="int64"))
             steps = _counted(between) - _counted(between[starts[1:] - 1])
-        self._pieces.append(_Piece(measured, frozenset(metrics_of(frame)), runs, steps))
+        self._pieces.append(_Piece(measured, frozenset(part.metrics), runs, steps))
 
     def _read(self, runs: np.ndarray) -> np.ndarray:
         stored = bytearray()

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from headroom.ingest.series import Piece, in_order
-from headroom.io.part_file import write_part as write_part
+from headroom.ingest.series import in_order
+from headroom.io.samples import Samples
 from headroom.schema.calendar import day_borders
 
 # A part has at most this many rows and cells. Up to two parts are in memory at once.
@@ -24,28 +24,28 @@ def _by_day(frame: pd.DataFrame, zone: str) -> Iterator[tuple[str, pd.DataFrame]
         yield days[index], frame[which == index]
 
 
-def _rows(pieces: Iterable[Piece]) -> int:
-    return sum(len(piece.time) for piece in pieces)
+def _rows(pieces: Iterable[Samples]) -> int:
+    return sum(map(len, pieces))
 
 
-def day_parts(frames: Iterable[pd.DataFrame], zone: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def day_parts(frames: Iterable[pd.DataFrame], zone: str) -> Iterator[tuple[str, Samples]]:
     """Each part in order, with its day.
 
     A day is cut by the count of its own rows. So in a file that is in time order, its parts depend
     neither on the blocks that the reader made nor on the other days.
     """
-    waiting: dict[str, list[Piece]] = {}
+    waiting: dict[str, list[Samples]] = {}
     columns: set[str] = set()
     for frame in frames:
-        days = dict(_by_day(frame, zone))
-        for day in [day for day in waiting if day not in days or set(frame) != columns]:
+        days, names = dict(_by_day(frame, zone)), set(frame.columns.tolist())
+        for day in [day for day in waiting if day not in days or names != columns]:
             yield day, in_order(waiting.pop(day))
-        columns = set(frame)
+        columns = names
         max_rows = max(1, min(PART_ROWS, PART_CELLS // len(columns)))
         for day, rest in days.items():
             while True:
                 room = max_rows - _rows(waiting.setdefault(day, []))
-                waiting[day].append(Piece.of(rest if len(rest) <= room else rest.iloc[:room]))
+                waiting[day].append(Samples.of(rest if len(rest) <= room else rest.iloc[:room]))
                 if len(rest) >= room:
                     yield day, in_order(waiting.pop(day))
                 if len(rest) <= room:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+
+from headroom.io.samples import Label
 
 
 class Span(NamedTuple):
@@ -15,15 +16,12 @@ class Span(NamedTuple):
     last: int
 
 
-def labels_at(columns: Sequence[pd.Categorical], rows: np.ndarray) -> list[tuple[str | None, ...]]:
-    names = ([*column.categories.tolist(), None] for column in columns)
-    codes = (column.codes[rows].tolist() for column in columns)
-    labels = ([own[code] for code in some] for own, some in zip(names, codes, strict=True))
-    return list(zip(*labels, strict=True))
+def labels_at(columns: Sequence[Label], rows: np.ndarray) -> list[tuple[str | None, ...]]:
+    return list(zip(*(column.at(rows) for column in columns), strict=True))
 
 
 def label_spans(
-    columns: Sequence[pd.Categorical], time: np.ndarray, silence_ms: int | None = None
+    columns: Sequence[Label], time: np.ndarray, silence_ms: int | None = None
 ) -> list[Span]:
     """One for each combination of the columns' labels, in their order with missing ones last.
 

@@ -15,12 +15,13 @@ import pandas as pd
 from headroom.ingest.cache import write_compact_json
 from headroom.ingest.intervals import Steps
 from headroom.ingest.parts import day_parts
-from headroom.ingest.series import is_dated, metrics_of, sampled_together, series_starts
+from headroom.ingest.series import sampled_together
 from headroom.ingest.small_logs import Found
 from headroom.ingest.sources import Reading
 from headroom.ingest.spans import Span, label_spans, labels_at
 from headroom.io.errors import InputError
 from headroom.io.part_file import write_part
+from headroom.io.samples import Label, Samples
 from headroom.readers.telemetry import FORMATS
 from headroom.schema.metrics import UNNAMED_NODE
 from headroom.settings.source import Source
@@ -61,7 +62,7 @@ class _Logs:
             seen.append((first, last, metrics, file))
 
 
-def _by_cluster(labels: Mapping[str, pd.Categorical], time: np.ndarray) -> dict[str, Any]:
+def _by_cluster(labels: Mapping[str, Label], time: np.ndarray) -> dict[str, Any]:
     """Each cluster's GPUs and job labels, under its name in lower case, or "" without one."""
     clusters: dict[str, Any] = defaultdict(lambda: {"gpus": defaultdict(list), "labels": {}})
     columns = [labels[name] for name in ("cluster", "node", "gpu", "job_id") if name in labels]
@@ -75,30 +76,30 @@ def _by_cluster(labels: Mapping[str, pd.Categorical], time: np.ndarray) -> dict[
     return dict(sorted(clusters.items()))
 
 
-def _described(part: pd.DataFrame, entry: dict[str, Any]) -> _Stored:
+def _described(part: Samples, entry: dict[str, Any]) -> _Stored:
     """Adds what planning needs to know without opening the samples."""
-    names, dated, jobs, devices = list(part), is_dated(part), {}, []
-    labels = {n: part[n].array for n in ("job_id", "node", "gpu", "cluster") if n in names}
-    time = part["time"].to_numpy()
+    names, dated, jobs, devices = part.names, part.is_dated, {}, []
+    labels = {n: part.labels[n] for n in ("job_id", "node", "gpu", "cluster") if n in names}
+    time = part.time
     if "cluster" in labels:
         entry = entry | {"clusters": _by_cluster(labels, time)}
     if "job_id" in labels:
         spans = label_spans([labels["job_id"]], time)
         jobs = {job: [first, last] for (job,), first, last in spans if job is not None}
-        if not dated or UNNAMED_NODE in labels["node"].categories:
+        if not dated or UNNAMED_NODE in labels["node"].names:
             devices = [s for s in label_spans(list(labels.values()), time) if None not in s.labels]
     return _Stored(
         entry=entry | {"rows": len(part), "columns": len(names), "gpus": {}, "labels": jobs},
-        gpus=labels_at([labels["node"], labels["gpu"]], series_starts(part)),
+        gpus=labels_at([labels["node"], labels["gpu"]], part.starts),
         names=names,
-        metrics=metrics_of(part),
+        metrics=part.metrics,
         devices=devices,
         is_dated=dated,
         is_reliable=False,
     )
 
 
-def _parts(found: Iterable[Found], zone: str) -> Iterator[tuple[str, pd.DataFrame, frozenset[str]]]:
+def _parts(found: Iterable[Found], zone: str) -> Iterator[tuple[str, Samples, frozenset[str]]]:
     """Of one member: each part with its day, and the metrics that it has values of."""
     frames = (pd.DataFrame(rows) for each in found for rows in each.rows)
     for day, part in day_parts(frames, zone):
@@ -109,10 +110,10 @@ def _parts(found: Iterable[Found], zone: str) -> Iterator[tuple[str, pd.DataFram
 
 def read_parts(
     source: Source, files: Sequence[str], zone: str
-) -> Iterator[tuple[str, str, pd.DataFrame]]:
+) -> Iterator[tuple[str, str, Samples]]:
     """The parts that `store_samples` would write for these files, each after its member and day."""
 
-    def work(found: Iterable[Found]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    def work(found: Iterable[Found]) -> Iterator[tuple[str, str, Samples]]:
         for member, own in groupby(found, attrgetter("member.name")):
             for day, frame, _ in _parts(own, zone):
                 yield member, day, frame

@@ -5,7 +5,7 @@ is plain, or a dictionary, and either may be run-end encoded.
 """
 
 import io
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,13 @@ import pandas as pd
 import pyarrow as pa
 import xxhash
 
+from headroom.io.decimals import MAX_CODES, MIN_ROWS, Decimals
 from headroom.io.errors import InputError
 from headroom.io.files import MAKE_AGAIN, VERSION_KEY, PathLike, check_version, replacing, stamped
+from headroom.io.samples import Label, Samples
 from headroom.schema.metrics import TEXT_LABELS
 
 ENDING = ".arrow"
-# Numbers in a part with fewer rows are stored as they are.
-MIN_ROWS = 2048
-MAX_CODES = 1 << 16
 # The mean length from which a column is stored as runs.
 MIN_RUN = 16
 ALL = slice(None)
@@ -58,21 +57,24 @@ def _numbers(values: np.ndarray) -> pa.Array:
         if len(coded.dictionary) <= most:
             table = coded.dictionary.to_numpy().view(values.dtype)
             return _dictionary(coded.indices.to_numpy(), pa.array(table))
-    if values.dtype == float and (some % 1 == 0).all():
-        whole = values.astype(np.uint32)
+    if values.dtype == float and (np.rint(some) == some).all():
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(np.uint32)
         if np.array_equal(whole.astype(float).view(np.int64), bits):
             return pa.array(whole)
     return pa.array(values)
 
 
-def _coded(name: str, column: pd.Categorical, rows: Rows) -> pa.Array:
+def _coded(column: Label | Decimals, rows: Rows) -> pa.Array:
     """The dictionary's last entry stands for unknown: a null label, or NaN."""
-    known, codes = column.categories, column.codes[rows]
+    if isinstance(column, Label):
+        table = pa.array([*column.names, None], pa.string())
+    else:
+        table = pa.array(np.append(column.table(), np.nan))
+    codes = column.codes[rows]
     if codes.min() < 0:
-        codes = np.where(codes < 0, len(known), codes)
-    if name in TEXT_LABELS:
-        return _dictionary(codes, pa.array([*known.tolist(), None], pa.string()))
-    return _dictionary(codes, pa.array(np.append(known, np.nan)))
+        codes = np.where(codes < 0, np.int32(len(table) - 1), codes)
+    return _dictionary(codes, table)
 
 
 def _run_ends(keys: np.ndarray) -> np.ndarray | None:
@@ -84,14 +86,13 @@ def _run_ends(keys: np.ndarray) -> np.ndarray | None:
     return np.append(np.flatnonzero(last) + 1, len(keys)).astype(np.int32)
 
 
-def _array(name: str, column: pd.Series) -> pa.Array:
-    if isinstance(array := column.array, pd.Categorical):
-        ends = _run_ends(array.codes)
-        stored = _coded(name, array, ALL if ends is None else ends - 1)
+def _array(column: Label | Decimals | np.ndarray) -> pa.Array:
+    if isinstance(column, np.ndarray):
+        ends = _run_ends(column.view(np.int64))
+        stored = _numbers(column if ends is None else column[ends - 1])
     else:
-        values = np.ascontiguousarray(column.to_numpy())
-        ends = _run_ends(values.view(np.int64))
-        stored = _numbers(values if ends is None else values[ends - 1])
+        ends = _run_ends(column.codes)
+        stored = _coded(column, ALL if ends is None else ends - 1)
     return stored if ends is None else pa.RunEndEncodedArray.from_arrays(ends, stored)
 
 
@@ -114,10 +115,10 @@ def _write(batch: pa.RecordBatch, file: io.IOBase) -> None:
         writer.write_batch(batch)
 
 
-def write_part(part: pd.DataFrame, folder: Path) -> str:
+def write_part(part: Samples, folder: Path) -> str:
     """Stores it as `<digest>.arrow`, and returns the digest."""
-    with np.errstate(invalid="ignore"):
-        batch = pa.record_batch({name: _array(str(name), column) for name, column in part.items()})
+    columns: dict[str, Any] = {"time": part.time, **part.labels, **part.numbers}
+    batch = pa.record_batch({name: _array(columns[name]) for name in part.names})
     _write(batch, hashed := _Digest())
     digest = hashed.hash.hexdigest()
     with replacing(folder / (digest + ENDING)) as partial, partial.open("wb") as file:
@@ -172,21 +173,21 @@ class PartFile:
         values, table = _values(self._batch.column(name), rows)
         return values if table is None else table.to_numpy().take(values, mode="clip")
 
-    def label(self, name: str, rows: Rows = ALL) -> pd.Categorical:
+    def label(self, name: str, rows: Rows = ALL) -> Label:
         codes, table = _values(self._batch.column(name), rows)
         assert table is not None
-        names = pd.Index(table.to_numpy(zero_copy_only=False)[:-1], dtype=object)
-        signed = codes.astype(np.min_scalar_type(-len(table) - 1))
+        names = table.to_numpy(zero_copy_only=False)[:-1].tolist()
+        signed = codes.astype(np.min_scalar_type(-len(table)))
         signed[codes == len(names)] = -1
-        return pd.Categorical.from_codes(signed, names, validate=False)
+        return Label(signed, names)
+
+    def samples(self, names: Collection[str] | None = None, rows: Rows = ALL) -> Samples:
+        """The times, and those other columns."""
+        own = [name for name in self.names if name != "time" and (names is None or name in names)]
+        labels = {name: self.label(name, rows) for name in own if name in TEXT_LABELS}
+        numbers = {n: self.numbers(n, rows).astype(float) for n in own if n not in labels}
+        return Samples(self.numbers("time", rows), labels, dict(numbers))
 
     def frame(self, names: Iterable[str] | None = None, rows: Rows = ALL) -> pd.DataFrame:
-        columns: dict[str, object] = {}
-        for name in self.names if names is None else names:
-            if name in TEXT_LABELS:
-                columns[name] = self.label(name, rows)
-            else:
-                columns[name] = self.numbers(name, rows).astype(
-                    "int64" if name == "time" else float
-                )
-        return pd.DataFrame(columns, copy=False)
+        names = list(self.names if names is None else names)
+        return self.samples(names, rows).frame()[names]

@@ -7,6 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
+# The C library reuses smaller arrays' memory itself.
+SMALL_BYTES = 1 << 16
+
 
 def pooled(*shape: int, dtype: DTypeLike = float) -> np.ndarray:
     """Like `np.empty`, in memory that is used again.
@@ -15,6 +18,8 @@ def pooled(*shape: int, dtype: DTypeLike = float) -> np.ndarray:
     can cost several times as much as filling it.
     """
     size = np.dtype(dtype).itemsize * math.prod(shape)
+    if size < SMALL_BYTES:
+        return np.empty(shape, dtype)
     return np.frombuffer(pa.allocate_buffer(size), dtype).reshape(shape)
 
 

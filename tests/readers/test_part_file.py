@@ -5,8 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from headroom.ingest.series import Piece, in_order
+from headroom.ingest.series import in_order
 from headroom.io.part_file import PartFile, part_path, write_part
+from headroom.io.samples import Samples
 
 ROWS = 20_000
 
@@ -49,7 +50,7 @@ def samples(seed):
 
 
 def stored(frames, folder):
-    digest = write_part(in_order([Piece.of(frame) for frame in frames]), folder / "day")
+    digest = write_part(in_order([Samples.of(frame) for frame in frames]), folder / "day")
     return part_path(folder, "day", digest)
 
 
