@@ -1,13 +1,12 @@
 """Which jobs the samples of each cluster can belong to."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
 import pandas as pd
 
-from headroom.features.index import open_part
 from headroom.features.records import Contents, Part
 
 
@@ -23,21 +22,8 @@ class Scope(NamedTuple):
     unsure: frozenset[int] = frozenset()
 
 
-def _by_cluster(part: Part) -> Iterator[tuple[str, Contents]]:
-    file = open_part(part)
-    if "cluster" not in file.names:
-        yield "", Contents(gpus=part["gpus"], labels=part["labels"])
-        return
-    samples = file.frame(n for n in ("cluster", "node", "gpu", "job_id", "time") if n in file.names)
-    keys = [name for name in samples if name != "time"]
-    series = samples.groupby(keys, dropna=False)["time"].agg(["min", "max"]).reset_index()
-    series = series.reindex(columns=["cluster", "node", "gpu", "job_id", "min", "max"])
-    series = series.astype(dict.fromkeys(keys, "str"))
-    for cluster, own in series.groupby(series["cluster"].fillna("").str.lower()):
-        spans = own.groupby("job_id").agg({"min": "min", "max": "max"})
-        gpus = own.groupby("node")["gpu"].unique().map(list).to_dict()
-        labels = dict(zip(spans.index, spans.to_numpy().tolist(), strict=True))
-        yield str(cluster), Contents(gpus=gpus, labels=labels)
+def _by_cluster(part: Part) -> Iterable[tuple[str, Contents]]:
+    return part.get("clusters", {"": Contents(gpus=part["gpus"], labels=part["labels"])}).items()
 
 
 def _candidates(

@@ -31,6 +31,7 @@ from headroom.features.ownership import (
 )
 from headroom.features.records import Attempt, Contents, Part, Plan, Window
 from headroom.io.files import read_json
+from headroom.io.part_file import part_path
 from headroom.schema.calendar import epoch_ms, midnights
 from headroom.settings.fleet import Features
 
@@ -125,6 +126,7 @@ def _key(plan: Plan, method: str) -> str:
 def _for_plan(part: Part) -> Part:
     part = part.copy()
     del part["gpus"], part["labels"]
+    part.pop("clusters", None)
     return part
 
 
@@ -175,7 +177,7 @@ def _neighbours(
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Searching a million small tuples for cycles, again and again, would take a third of the time."""
+    """Searching a million small tuples for cycles would take a third of the time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -237,6 +239,16 @@ def plan_days(
         )
         plans[f"{day}-{_key(plan, method)}"] = plan
     return plans
+
+
+def lacking_parts(plans: Iterable[Plan]) -> list[Part]:
+    """Those that the plans read and that are not on the disk, each once."""
+    parts = {
+        part_path(part["folder"], part["day"], part["digest"]): part
+        for plan in plans
+        for part in plan["parts"]
+    }
+    return [part for path, part in parts.items() if not path.exists()]
 
 
 def is_large(plan: Plan, features: Features) -> bool:

@@ -33,19 +33,21 @@ class Contents(TypedDict):
 
 
 class Part(TypedDict):
-    """The samples in `<folder>/<day>/<digest>.arrow`, from the file `member` of a `source`."""
+    """Stored samples from the file `member` of a `source`. Reading `files` gives them again."""
 
     folder: str
     day: str
     digest: str
     source: str
     member: str
+    files: list[str]
     interval_s: float | None
     rows: int
     columns: int
-    # Only for planning: its `Contents`.
+    # Only for planning: its `Contents`, and those of each cluster if its samples name any.
     gpus: NotRequired[dict[str, list[str]]]
     labels: NotRequired[dict[str, list[int]]]
+    clusters: NotRequired[dict[str, Contents]]
 
 
 class Plan(TypedDict):
