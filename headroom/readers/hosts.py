@@ -13,6 +13,7 @@ _HOST_LIST = re.compile(r"(?:[\w.,-]|\[\d+(?:-\d+)?(?:,\d+(?:-\d+)?)*\])+", re.A
 _MAX_NAME_LENGTH = 255
 
 
+@lru_cache(maxsize=1 << 16)
 def short_name(host: str) -> str:
     """The name as Slurm has it: without domain or port."""
     name = re.sub(r":\d+$", "", host.lower())
