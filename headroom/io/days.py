@@ -6,6 +6,7 @@ The files are Arrow's own, since opening a year of small Parquet files takes sec
 import os
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
@@ -28,13 +29,21 @@ def _partial(folder: Path) -> Path:
     return folder.with_name(f".{os.getpid()}{PARTIAL}{folder.name}")
 
 
-def write_day(tables: Mapping[str, pd.DataFrame | pa.Table], folder: Path) -> None:
+def _write(pieces: Iterable[pd.DataFrame], path: Path) -> None:
+    with ExitStack() as stack:
+        file = None
+        for table in map(_table, pieces):
+            file = file or stack.enter_context(pa.ipc.new_file(str(path), stamped(table.schema)))
+            file.write_table(table)
+            del table  # or two pieces would be held
+
+
+def write_day(tables: Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]], folder: Path) -> None:
+    """A large table may come in pieces with the same columns."""
     partial = _partial(folder)
     partial.mkdir(parents=True, exist_ok=True)
     for name, given in tables.items():
-        table = given if isinstance(given, pa.Table) else _table(given)
-        with pa.ipc.new_file(str(partial / f"{name}.arrow"), stamped(table.schema)) as file:
-            file.write_table(table)
+        _write([given] if isinstance(given, pd.DataFrame) else given, partial / f"{name}.arrow")
     shutil.rmtree(folder, ignore_errors=True)
     partial.rename(folder)
 
