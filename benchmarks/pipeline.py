@@ -37,7 +37,7 @@ def run_stages(export: Path, work: Path) -> dict[str, float]:
         return Step(SimpleNamespace(**files, **inputs), SimpleNamespace(**files, **outputs))
 
     with timed(seconds, "ingest"):
-        ingest_jobs(step({"code": []}), settings)
+        ingest_jobs(step({"samples": []}), settings)
         storing = step({"code": []}, manifest=samples)
         ingest_telemetry(storing, settings.telemetry[0], [archive], "UTC")
     with timed(seconds, "plan_days"):

@@ -11,6 +11,7 @@ rule ingest_jobs:
     """Read the job records, or find the jobs in the telemetry, and the device map."""
     input:
         files=lambda wildcards: as_inputs(find.job_sources(wildcards)),
+        samples=find.samples_with_jobs,
         key=find.pseudonym_key,
         code=code_of("ingest_jobs"),
     output:

@@ -3,13 +3,11 @@
 A day's results are stored under its key, so a day is computed again only if its key changes.
 """
 
-import gc
 import hashlib
 import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -30,6 +28,7 @@ from headroom.features.ownership import (
     node_of,
 )
 from headroom.features.records import Attempt, Contents, Part, Plan, Window
+from headroom.io.collector import without_collection
 from headroom.io.files import read_json
 from headroom.io.part_file import part_path
 from headroom.schema.calendar import epoch_ms, midnights
@@ -175,19 +174,7 @@ def _neighbours(
     }
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Searching a million small tuples for cycles would take a third of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def plan_days(
     jobs: pd.DataFrame,
     devices: pd.DataFrame,

@@ -80,6 +80,11 @@ class Lookups:
         fleet = self.study.fleet(wildcards.dataset)
         return self.study.files([*(fleet.jobs or fleet.telemetry), *fleet.devices])
 
+    def samples_with_jobs(self, wildcards: Any) -> list[str]:
+        """Without job records, storing the samples also finds when each job ran."""
+        manifests = self.for_batches("results/{dataset}/work/samples/{batch}/manifest.json")
+        return [] if self.study.fleet(wildcards.dataset).jobs else manifests(wildcards)
+
     def job_settings(self, wildcards: Any) -> Arguments:
         keys = ["jobs", "devices", "qos", "applications", "notices.exclude"]
         keys += ["pseudonymise", "pseudonym_key", "synthetic"]
@@ -119,8 +124,9 @@ class Lookups:
         return self.batches(wildcards.dataset)[wildcards.batch]
 
     def batch_settings(self, wildcards: Any) -> Arguments:
-        batch, zone = self.batch(wildcards), self.study.fleet(wildcards.dataset).zone
-        return {"source": batch.source, "files": batch.files, "zone": zone}
+        batch, fleet = self.batch(wildcards), self.study.fleet(wildcards.dataset)
+        settings = {"source": batch.source, "files": batch.files, "zone": fleet.zone}
+        return settings | {"implies_jobs": not fleet.jobs}
 
     def for_batches(self, path: str) -> Files:
         return lambda w: [path.format(dataset=w.dataset, batch=b) for b in self.batches(w.dataset)]

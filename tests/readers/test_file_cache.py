@@ -41,30 +41,30 @@ class Site:
         rows.to_csv(self.exports / name, index=False)
 
     def run(self, name="kept"):
-        """What both steps leave, but for their caches."""
+        """What both steps leave, but for the cache."""
         work, self.opened = self.folder / name, []
         entry = {"name": "t", "kind": "fleet", "timezone": self.zone}
         entry["telemetry"] = [{"path": str(self.exports)} | self.settings]
-        fleet, inputs = dataset_settings(entry, ""), SimpleNamespace(code=[self.code])
+        fleet, manifests = dataset_settings(entry, ""), [work / "samples/manifest.json"]
+        # A fresh run finds the jobs by reading the files again, as `headroom check` does.
+        inputs = SimpleNamespace(code=[self.code], samples=manifests if name == "kept" else [])
         for rule, names in (("samples", ["manifest"]), ("jobs", ["jobs", "devices"])):
             outputs = {n: work / rule / f"{n}.json" for n in (*names, "audit", "digests")}
             for output in outputs.values():  # As Snakemake does.
                 output.unlink(missing_ok=True)
             step, source = Step(inputs, SimpleNamespace(**outputs)), fleet.telemetry[0]
             if rule == "samples":
-                ingest_telemetry(step, source, expand(source.path), self.zone)
+                ingest_telemetry(step, source, expand(source.path), self.zone, True)
             else:
                 ingest_jobs(step, fleet)
-        found = (f for f in work.rglob("*") if f.name not in ("files.json", "spans.json"))
+        found = (f for f in work.rglob("*") if f.name != "files.json")
         return {str(f.relative_to(work)): f.is_file() and f.read_bytes() for f in found}
 
     def read_again(self):
-        """The files that each step opened, after checking the results against a fresh run's."""
+        """The files that the steps opened, after checking the results against a fresh run's."""
         shutil.rmtree(self.folder / "fresh", ignore_errors=True)
         assert self.run("fresh") == self.run()
-        half = len(self.opened) // 2
-        assert self.opened[:half] == self.opened[half:]
-        return self.opened[:half]
+        return self.opened
 
 
 @pytest.fixture
@@ -100,8 +100,7 @@ def test_other_settings_or_code_or_a_damaged_cache_read_all(site):
     assert site.read_again() == ["b", "c"]
     site.zone = "America/Lima"
     assert site.read_again() == ["b", "c"]
-    for cache in ("samples/files.json", "jobs/spans.json"):
-        (site.folder / "kept" / cache).write_text('{"key"')
+    (site.folder / "kept/samples/files.json").write_text('{"key"')
     assert site.read_again() == ["b", "c"]
 
 
@@ -170,3 +169,13 @@ def test_a_job_of_an_archive_follows_its_meta_json(site):
     assert pd.read_parquet(site.folder / "kept/jobs/jobs.json")["job_id"].tolist()[-1] == "1"
     tarball(site.exports / "more.tar.gz", {"2/data.json": data.encode()})
     assert "has no meta.json beside it" in errors(site)
+
+
+def test_jobs_from_stored_samples_are_those_from_reading_again(site):
+    site.zone = "Asia/Tokyo"
+    site.write("d", values=[0.5] * 60, step=1800)
+    site.write("e", day=3, job_id=["d", "d", None, "f"], cluster="x", uuid="GPU-1")
+    series(gpu_util=[0.1, 0.2]).to_csv(site.exports / "f", index=False)
+    assert site.read_again() == ["b", "c", "d", "e", "f"]
+    jobs = pd.read_parquet(site.folder / "kept/jobs/jobs.json")
+    assert jobs.groupby("job_id")["elapsed_s"].agg(list)["d"] == [108_000, 20]
