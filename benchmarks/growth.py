@@ -22,7 +22,7 @@ from benchmarks import invented_month, meter, month
 from headroom.diagnose.advice.job_findings import advise_jobs
 from headroom.diagnose.roofline.peaks import gpu_peaks
 from headroom.features import timelines
-from headroom.features.day import compute_day
+from headroom.features.day import store_day
 from headroom.features.merge import LABELS, merge_days
 from headroom.features.plan import plan_days, stored_parts
 from headroom.fleet import imbalance, sensitivity
@@ -69,7 +69,7 @@ def _fleet(jobs: pd.DataFrame, days: int, interval_s: int) -> Stages:
     plans = plan_days(records, read_devices(settings, reading), stored_parts([str(samples)]), "UTC")
     yield "match jobs to nodes and days"
     for name, spec in plans.items():
-        compute_day(spec).write(Path(name))
+        store_day(spec, Path(name))
     yield "match samples, and features"
     for kind in LABELS:
         merge_days(kind, list(plans), f"{kind}.parquet", True)

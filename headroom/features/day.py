@@ -1,9 +1,9 @@
 """Everything that one day's job computes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from headroom.features.engines import FeatureTable
@@ -33,18 +33,14 @@ class Day(NamedTuple):
         write_day(self._asdict(), folder)
 
 
-def _labelled(table: pd.DataFrame, owners: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
-    parts = labels.take(owners), table
-    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+def _beside(*tables: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([table.reset_index(drop=True) for table in tables], axis=1)
 
 
-def compute_day(
-    plan: Plan,
-    engine: str = "numpy",
-    feature_set: str = "default",
-    min_stretch_s: float = MIN_STRETCH_S,
-) -> Day:
-    """Holds one batch of samples at a time, and works on it in blocks that fit the cache."""
+def _results(
+    plan: Plan, engine: str, feature_set: str, min_stretch_s: float
+) -> tuple[Iterator[pd.DataFrame], dict[str, pd.DataFrame]]:
+    """The features in pieces, and the other tables. It holds one batch of samples at a time."""
     day = DaySamples(plan)
     attempts, devices = day.attempts, day.devices
     features = FeatureTable(day.metrics, len(devices), engine, feature_set)
@@ -60,6 +56,7 @@ def compute_day(
                 features.add(group.metrics, group.series, group.rows, group.statistics)
                 summary.add(group)
                 idle.add(group)
+                timelines.rank(group)
             imbalance.add(jobs, groups)
             working.add(groups)
             recoverable.add(groups)
@@ -67,16 +64,37 @@ def compute_day(
     for traces in day.traces():
         add(traces)
         del traces  # With the views of it that `add` had, or two batches would be held.
-    gpus = pd.concat([devices[["node", "gpu"]], features.frame()], axis=1)
     start = pd.to_datetime(attempts["start"], unit="ms", utc=True).dt.as_unit("ms")
     labels = attempts[["job_id", "start", "attempt", "cluster"]].assign(start=start)
     uneven, by_job = imbalance.table(), {"attempt": attempts["attempt"].array[day.sampled]}
     for part in (summary, idle, working, recoverable):
         by_job |= part.table()
-    return Day(
-        _labelled(gpus, devices["owner"].to_numpy(), labels),
-        _labelled(uneven, uneven.index.to_numpy(), labels),
-        pd.DataFrame(by_job),
-        timelines.table(gpus),
-        combine([*day.audit.tables(), summary.audit()]),
-    )
+    gpus = _beside(labels.take(devices["owner"]), devices[["node", "gpu"]])
+    return (_beside(gpus.take(piece.index), piece) for piece in features.pieces()), {
+        "imbalance": _beside(labels.take(uneven.index), uneven),
+        "summary": pd.DataFrame(by_job),
+        "timelines": timelines.table(),
+        "audit": combine([*day.audit.tables(), summary.audit()]),
+    }
+
+
+def compute_day(
+    plan: Plan,
+    engine: str = "numpy",
+    feature_set: str = "default",
+    min_stretch_s: float = MIN_STRETCH_S,
+) -> Day:
+    features, others = _results(plan, engine, feature_set, min_stretch_s)
+    return Day(pd.concat(features, ignore_index=True), **others)
+
+
+def store_day(
+    plan: Plan,
+    folder: Path,
+    engine: str = "numpy",
+    feature_set: str = "default",
+    min_stretch_s: float = MIN_STRETCH_S,
+) -> None:
+    """Writes the tables of `compute_day`, without ever holding all of the features."""
+    features, others = _results(plan, engine, feature_set, min_stretch_s)
+    write_day({"features": features, **others}, folder)

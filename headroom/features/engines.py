@@ -1,6 +1,7 @@
 """The features of each series: vectorised, or by tsfresh itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ PLAIN = (
     *("variation_coefficient", "mean_abs_change"),
 )
 NAMES = [*PLAIN, *TREND.values()]
+# With 408 features, this many rows take 53 MB.
+ROWS_AT_ONCE = 1 << 14
 
 # Each feature's values, with a column for each device.
 Features = dict[str, np.ndarray]
@@ -84,6 +87,15 @@ def _with_tsfresh(series: Series, feature_set: str) -> Features:
     return {name: np.array([table[name] for table in tables], float) for name in names}
 
 
+class _Added(NamedTuple):
+    """Some features, each with a row for each of some metrics and a column for each of `rows`."""
+
+    metrics: np.ndarray
+    rows: np.ndarray
+    names: list[str]
+    values: np.ndarray
+
+
 class FeatureTable:
     """The features of some metrics on some devices, filled in a few series at a time."""
 
@@ -91,12 +103,7 @@ class FeatureTable:
         self, metrics: Sequence[str], size: int, engine: str = "numpy", feature_set: str = "default"
     ) -> None:
         self._metrics, self._by_tsfresh, self._set = list(metrics), engine == "tsfresh", feature_set
-        self._size = size
-        self._start(NAMES)
-
-    def _start(self, names: list[str]) -> None:
-        self._names, self._values = names, pooled(len(self._metrics), len(names), self._size)
-        self._values.fill(np.nan)
+        self._size, self._names, self._added = size, NAMES, list[_Added]()
 
     def add(
         self,
@@ -105,22 +112,34 @@ class FeatureTable:
         rows: np.ndarray,
         found: Statistics | None = None,
     ) -> None:
-        """`found` are the series' statistics, if they are at hand."""
+        """`rows` are in order, and `found` are the series' statistics, if they are at hand."""
         if self._by_tsfresh:
             features = _with_tsfresh(series, self._set)
+            self._names = list(features)
         else:
             features = _from_samples(series, found or statistics(series))
-        if len(features) > len(self._names):  # A larger set shows its names with its first values.
-            self._start(list(features))
+        values = pooled(len(features), len(metrics), len(rows))
+        np.stack(np.broadcast_arrays(*features.values()), out=values)
         indices = np.array([[self._metrics.index(metric)] for metric in metrics])
-        # One index into the flat table is several times quicker than one for each axis.
-        first = indices * len(self._names) * self._size + rows
-        for name, values in features.items():
-            self._values.reshape(-1)[first + self._names.index(name) * self._size] = values
+        self._added.append(_Added(indices, rows, list(features), values))
 
-    def frame(self) -> pd.DataFrame:
-        """A row for each device, and a column `<metric>__<feature>`."""
-        for of_metric in self._values:
+    def _take(self, start: int, end: int) -> np.ndarray:
+        """What was added of these devices, by metric and feature. The rest is unknown."""
+        table = pooled(len(self._metrics), len(self._names), end - start)
+        table.fill(np.nan)
+        for metrics, rows, names, values in self._added:
+            if rows[0] < end:
+                own = slice(*rows.searchsorted([start, end]))
+                # One index into the flat table is several times quicker than one for each axis.
+                first = metrics * table[0].size + (rows[own] - start)
+                for name, each in zip(names, values[..., own], strict=True):
+                    table.reshape(-1)[first + self._names.index(name) * (end - start)] = each
+        self._added = [added for added in self._added if added.rows[-1] >= end]
+        return table
+
+    def _frame(self, start: int, end: int) -> pd.DataFrame:
+        table = self._take(start, end)
+        for of_metric in table:
             features = dict(zip(self._names, of_metric, strict=True))
             if not self._by_tsfresh:
                 for name, values in _derived(features).items():
@@ -130,5 +149,14 @@ class FeatureTable:
             features[TREND["rvalue"]][constant] = features[TREND["pvalue"]][constant] = np.nan
             features[TREND["stderr"]][constant & (features["length"] > 2)] = np.nan
         names = [f"{metric}__{name}" for metric in self._metrics for name in self._names]
-        values = self._values.reshape(len(names), self._size)
-        return pd.DataFrame(values.T, columns=names, copy=False)
+        values = table.reshape(len(names), end - start)
+        return pd.DataFrame(values.T, range(start, end), names, copy=False)
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each device, and a column `<metric>__<feature>`. It empties the table."""
+        return self._frame(0, self._size)
+
+    def pieces(self) -> Iterator[pd.DataFrame]:
+        """`frame` in one or more pieces, so that the table's memory is freed as they are stored."""
+        for start in range(0, max(1, self._size), ROWS_AT_ONCE):
+            yield self._frame(start, min(start + ROWS_AT_ONCE, self._size))

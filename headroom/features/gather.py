@@ -13,8 +13,8 @@ from headroom.features.index import SampleIndex
 from headroom.features.intervals import job_intervals
 from headroom.features.memory import FREE, MEMORY, MEMORY_SHARE, TOTAL, USED
 from headroom.features.records import Attempt, Plan
-from headroom.features.runs import Runs
 from headroom.features.sample_audit import SampleAudit
+from headroom.features.segments import Segments
 from headroom.features.series import blocks, run_lengths, run_starts
 from headroom.features.traces import Traces
 from headroom.schema.metrics import UNDATED_BEFORE_MS
@@ -88,7 +88,7 @@ class DaySamples:
         self._index = index = SampleIndex(plan, self.audit)
         self.devices, self.sharing = index.devices, index.sharing
         owners = self.devices["owner"].to_numpy()
-        self.jobs = Runs(owners)
+        self.jobs = Segments(owners)
         self.sampled = owners[self.jobs.starts]
         stored = set().union(*index.metrics)
         self._stored = memory.in_reading_order(stored)

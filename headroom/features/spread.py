@@ -1,15 +1,14 @@
 """Imbalance among GPU means, within and between nodes."""
 
 import numpy as np
-import pandas as pd
 
-from headroom.features.runs import Runs
+from headroom.features.segments import Segments
 from headroom.schema.metrics import IDLE
 
 INTRA, INTER = ([f"{name}_range", f"{name}_variance", name] for name in ("intra", "inter"))
 
 
-def _among(means: np.ndarray, groups: Runs) -> list[np.ndarray]:
+def _among(means: np.ndarray, groups: Segments) -> list[np.ndarray]:
     """Range, variance and their mean, for groups that have something to compare and do work."""
     largest = groups.max(means)
     compared = (groups.count(means) > 1) & (largest >= IDLE)
@@ -23,16 +22,7 @@ def spread(means: np.ndarray, job: np.ndarray, node: np.ndarray) -> dict[str, np
 
     `means` may have a row for each of several metrics.
     """
-    nodes = Runs(job, node)
-    jobs = Runs(job[nodes.starts])
+    nodes = Segments(job, node)
+    jobs = Segments(job[nodes.starts])
     measures = [*map(jobs.mean, _among(means, nodes)), *_among(nodes.mean(means), jobs)]
     return dict(zip(INTRA + INTER, measures, strict=True))
-
-
-def within_nodes(gpus: pd.DataFrame) -> pd.DataFrame:
-    """Both measures, for a table with each GPU's `mean`, `job` and `node`."""
-    measures = spread(*(gpus[name].to_numpy() for name in ("mean", "job", "node")))
-    return pd.DataFrame(measures, gpus["job"].unique())
-
-
-between_nodes = within_nodes

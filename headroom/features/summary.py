@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from headroom.features.counters import energy_steps
 from headroom.features.gather import DaySamples
 from headroom.features.memory import TOTAL
-from headroom.features.runs import Runs
+from headroom.features.segments import Segments
 from headroom.features.traces import Group, Traces
 from headroom.io.audit import Audit
 from headroom.schema.bounds import DOUBTFUL
@@ -20,7 +20,7 @@ REAL_PART = 1 - FULL_COVERAGE
 MIG_PROFILE = r"(?<![a-zA-Z0-9])\d+g\.\d+gb"
 
 
-def _of_devices(devices: pd.DataFrame, jobs: Runs, memory: np.ndarray) -> dict[str, ArrayLike]:
+def _of_devices(devices: pd.DataFrame, jobs: Segments, memory: np.ndarray) -> dict[str, ArrayLike]:
     """For each job: how many devices had samples, and what they were."""
     codes, models = devices["gpu_model"].factorize()
     known = np.where(codes < 0, np.nan, codes)

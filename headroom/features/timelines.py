@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from headroom.features.gather import DaySamples
 from headroom.features.memory import MEMORY_SHARE
-from headroom.features.runs import Runs
+from headroom.features.segments import Segments
 from headroom.features.series import Series, blocks
-from headroom.features.traces import Traces
+from headroom.features.traces import Group, Traces
 from headroom.io.days import read_day
 from headroom.io.errors import InputError
 from headroom.io.files import MAKE_AGAIN
@@ -71,8 +73,8 @@ class _Grid:
         point = np.floor(step / series.repeat(self._merged[owners]))
         point += series.repeat(self.offsets[rows])
         point = np.nan_to_num(point, copy=False, nan=-1).astype(int)
-        runs = Runs(point)
-        means, point = runs.mean(series.values), point[runs.starts]
+        steps = Segments(point)
+        means, point = steps.mean(series.values), point[steps.starts]
         self.percent[:, point] = np.fmin(np.rint(100 * means), UNKNOWN)
 
 
@@ -96,6 +98,7 @@ class Timelines:
 
     def __init__(self, day: DaySamples) -> None:
         self._day, self._metrics = day, [metric for metric in METRICS if metric in day.metrics]
+        self._means = np.full((len(self._metrics), len(day.devices)), np.nan)
         seen_ms = np.full((2, len(day.attempts)), np.nan)
         seen_ms[0, day.sampled] = day.jobs.min(day.devices["first_ms"].to_numpy())
         seen_ms[1, day.sampled] = day.jobs.max(day.devices["last_ms"].to_numpy())
@@ -118,13 +121,15 @@ class Timelines:
             for grid in self._grids:
                 grid.add(series, rows[series.devices], owners[series.devices])
 
-    def table(self, features: pd.DataFrame) -> pd.DataFrame:
-        """`features` has a row for each device. The page compares memory by its peak."""
-        names = [f"{m}__{'maximum' if m == MEMORY_SHARE else 'mean'}" for m in self._metrics]
-        day, means = (
-            self._day,
-            np.array([features[name] for name in names]).reshape(len(names), len(features)),
-        )
+    def rank(self, group: Group) -> None:
+        """Notes what a wide job's GPUs are ranked by. The page compares memory by its peak."""
+        for row, metric in enumerate(group.metrics):
+            if metric in self._metrics:
+                each = group.statistics.maximum if metric == MEMORY_SHARE else group.statistics.mean
+                self._means[self._metrics.index(metric), group.rows] = each[row]
+
+    def table(self) -> pd.DataFrame:
+        day, means = self._day, self._means
         attempts, sampled = day.attempts["attempt"].tolist(), day.jobs.count(means) > 0
         nodes, gpus = (day.devices[name].to_numpy() for name in ("node", "gpu"))
         rows = []
@@ -147,10 +152,10 @@ class Timelines:
         return pd.DataFrame(rows, columns=[*LABELS, *METRICS])
 
 
-def _stored(day: Path, attempts: set[str]) -> list[dict[str, Any]]:
+def _stored(day: Path, attempts: pa.Array) -> list[dict[str, Any]]:
     table = read_day(day, "timelines")
-    rows = [row for row, name in enumerate(table["attempt"].to_pylist()) if name in attempts]
-    return table.take(rows).to_pylist() if rows else []
+    rows = np.flatnonzero(pc.is_in(table["attempt"].cast(attempts.type), attempts))
+    return table.take(rows).to_pylist()
 
 
 def _lines(job: dict[str, Any], metrics: list[str]) -> Iterator[tuple[object, ...]]:
@@ -173,13 +178,14 @@ def pick(days: Iterable[Path], attempts: Collection[str], metrics: Sequence[str]
 
     `days` are the folders of the days' results, and each of `attempts` has samples.
     """
-    wanted, best = set(attempts), dict[str, tuple[dict[str, Any], list[str]]]()
+    wanted = pa.array(list(attempts), pa.large_string())
+    best = dict[str, tuple[dict[str, Any], list[str]]]()
     for day in days:
         for job in _stored(day, wanted):
             present = sorted(metric for metric in metrics if job[metric])
             if job["attempt"] not in best or len(present) > len(best[job["attempt"]][1]):
                 best[job["attempt"]] = job, present
-    if lost := wanted - best.keys():
+    if lost := set(attempts) - best.keys():
         raise InputError("work/days", f"has no results for the job {min(lost)}", MAKE_AGAIN)
     rows = [line for job, present in best.values() if present for line in _lines(job, present)]
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -8,14 +8,14 @@ import pytest
 from support import fleet, job, series
 
 from headroom.features import batches, timelines
-from headroom.features.day import compute_day
+from headroom.features.day import store_day
 from headroom.io.errors import InputError
 from headroom.settings.fleet import WasteMetric
 
 
 def picked(folder, result, *metrics):
     for name, plan in result.plans.items():
-        compute_day(plan).write(folder / name)
+        store_day(plan, folder / name)
     return timelines.pick([folder / day for day in result.plans], result.jobs["attempt"], metrics)
 
 

@@ -1,4 +1,4 @@
-"""Reductions over neighbours with the same keys, such as the GPUs of each job."""
+"""Reductions over segments: neighbours with the same keys, such as the GPUs of each job."""
 
 import numpy as np
 import pandas as pd
@@ -6,10 +6,10 @@ import pandas as pd
 from headroom.features.series import run_lengths, run_starts
 
 
-class Runs:
-    """Each reduction gives a value for each run along the last axis, and leaves out unknown ones.
+class Segments:
+    """A reduction gives a value for each segment along the last axis, and skips unknown ones.
 
-    A run's value never depends on other runs. That of a pandas group does in its last bit, since
+    A segment's value never depends on others. That of a pandas group does in its last bit, since
     pandas adds in another way once any group has an unknown value.
     """
 
@@ -27,7 +27,7 @@ class Runs:
         return sums, counts
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        """Unknown if all of the run's values are."""
+        """Unknown if all of the segment's values are."""
         return self._sum_and_count(values)[0]
 
     def mean(self, values: np.ndarray) -> np.ndarray:
