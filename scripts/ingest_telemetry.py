@@ -7,10 +7,12 @@ from headroom.runner.step import Step, running
 from headroom.settings.source import Source
 
 
-def ingest_telemetry(step: Step, source: Source, files: list[str], zone: str) -> None:
+def ingest_telemetry(
+    step: Step, source: Source, files: list[str], zone: str, implies_jobs: bool = False
+) -> None:
     folder = Path(step.output.manifest).parent
-    reading = Reading(cache=FileCache(folder / "files.json", step.input.code, zone))
-    store_samples(source, files, zone, folder, reading)
+    reading = Reading(cache=FileCache(folder / "files.json", step.input.code, (zone, implies_jobs)))
+    store_samples(source, files, zone, folder, reading, implies_jobs)
     reading.write(step.output.audit, step.output.digests)
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headroom.io.audit import Counts
+from headroom.io.collector import without_collection
 from headroom.io.files import FORMAT_VERSION, VERSION_KEY, read_json, write_text
 from headroom.settings.source import Source
 
@@ -60,7 +61,7 @@ class FileCache:
         self._path, self._key = path, digest.hexdigest()
         self._earlier: dict[str, dict[str, Entry]] = {}
         self._current: dict[str, dict[str, Entry]] = defaultdict(dict)
-        with suppress(FileNotFoundError, ValueError):
+        with suppress(FileNotFoundError, ValueError), without_collection():
             if (stored := read_json(path))["key"] == self._key:
                 self._earlier = stored["sources"]
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -13,9 +12,9 @@ from headroom.ingest.parts import day_parts
 from headroom.ingest.series import sampled_together
 from headroom.ingest.small_logs import Found
 from headroom.ingest.sources import Reading
-from headroom.ingest.spans import label_spans
+from headroom.ingest.stretches import DEVICE, JOB, SILENCE_MS, job_spans, stretches
 from headroom.io.errors import InputError
-from headroom.io.samples import Samples
+from headroom.io.locate import expand
 from headroom.readers.formats import Row
 from headroom.readers.job_records import derived_jobs
 from headroom.readers.samples import OF_THE_JOB
@@ -27,11 +26,8 @@ from headroom.schema.reasons.jobs import JobReason
 from headroom.schema.reasons.telemetry import TelemetryReason
 from headroom.settings.source import Source
 
-# A label that comes back after this long, and after this many intervals, is another attempt's.
-SILENCE_MS, SILENT_INTERVALS = 3_600_000, 10
-# In spans, a label that the samples lack is empty text.
-JOB = ["job_id", "cluster"]
-DEVICE = [*JOB, "node", "gpu", "uuid"]
+# A label that comes back after SILENCE_MS, and after this many intervals, is another attempt's.
+SILENT_INTERVALS = 10
 
 
 def _joined(spans: pd.DataFrame, by: list[str], reach: pd.Series) -> pd.Series:
@@ -39,31 +35,6 @@ def _joined(spans: pd.DataFrame, by: list[str], reach: pd.Series) -> pd.Series:
     keys = [spans[name] for name in by]
     before = reach.groupby(keys).cummax().groupby(keys).shift()
     return (~(spans["first"] < before)).cumsum()
-
-
-def _merged(spans: Iterable[Row]) -> list[Row]:
-    """One span for those of a label on a device that no long silence parts."""
-    merged, device = list[Row](), itemgetter(*DEVICE)
-    for span in sorted(spans, key=itemgetter(*DEVICE, "first")):
-        is_same = merged and device(merged[-1]) == device(span)
-        if is_same and span["first"] <= merged[-1]["last"] + SILENCE_MS:
-            merged[-1]["last"] = max(merged[-1]["last"], span["last"])
-        else:
-            merged.append(span)
-    return merged
-
-
-def _spans(series: Samples) -> list[Row]:
-    """The first and last time of each label on each device, split where it falls silent."""
-    names = [name for name in DEVICE if name in series.labels]
-    labels, time = [series.labels[name] for name in names], series.time
-    return [
-        dict.fromkeys(DEVICE, "")
-        | {name: label or "" for name, label in zip(names, span.labels, strict=True)}
-        | {"first": span.first, "last": span.last}
-        for span in label_spans(labels, time, SILENCE_MS)
-        if span.labels[0] is not None
-    ]
 
 
 def _completed(spans: pd.DataFrame, name: str, by: list[str]) -> pd.DataFrame:
@@ -95,22 +66,16 @@ def _identified(spans: pd.DataFrame) -> pd.DataFrame:
     return spans.assign(uuid=spans["uuid"].where(several, ""))
 
 
-def _stretches(frames: Iterable[pd.DataFrame], source: Source) -> Iterator[Row]:
-    """The spans of one file, each with its sampler's step."""
-    pieces, by_step = [], defaultdict(list)
+def _stretches(frames: Iterable[pd.DataFrame], source: Source) -> list[Row]:
+    pieces = []
     labelled = (frame for frame in frames if "job_id" in frame)
     with Steps(source.interval_s) as steps:
         for _, part in day_parts(labelled, "UTC"):
             for series, measured in sampled_together(part):
                 steps.add(series, measured)
-                pieces.append(_spans(series))
+                pieces.append(job_spans(series))
             del part, series  # Else it stays in memory while the next is made.
-        for spans, (interval_s, is_reliable) in zip(pieces, steps.intervals(), strict=True):
-            is_known = is_reliable or source.interval_s or (interval_s or 0) < 3600
-            by_step[interval_s if is_known else None].append(spans)
-    for step_s, some in by_step.items():
-        spans = some[0] if len(some) == 1 else _merged(chain.from_iterable(some))
-        yield from (span | {"step": 1000 * step_s if step_s else None} for span in spans)
+        return stretches(pieces, steps.intervals(), source)
 
 
 def _attempts(spans: pd.DataFrame) -> list[Row]:
@@ -120,8 +85,8 @@ def _attempts(spans: pd.DataFrame) -> list[Row]:
     spans = spans.assign(step=spans["step"].fillna(usual.where(dated)))
     spans = _identified(spans).sort_values([*DEVICE, "first"], ignore_index=True)
     silence = np.fmax(SILENCE_MS, SILENT_INTERVALS * spans["step"])
-    stretches = spans.groupby(_joined(spans, DEVICE, spans["last"] + silence + 1))
-    spans = stretches.first().assign(last=stretches["last"].max(), step=stretches["step"].min())
+    runs = spans.groupby(_joined(spans, DEVICE, spans["last"] + silence + 1))
+    spans = runs.first().assign(last=runs["last"].max(), step=runs["step"].min())
     spans = spans.sort_values([*JOB, "first"], ignore_index=True)
     spans["end"] = spans["last"] + spans["step"]
     groups = spans.groupby(_joined(spans, JOB, spans["end"].fillna(spans["last"] + 1000)))
@@ -137,27 +102,32 @@ def _attempts(spans: pd.DataFrame) -> list[Row]:
 
 
 def _scan(source: Source, reading: Reading) -> tuple[list[Row], list[Row]]:
-    """A source's stretches, and the job records that it has."""
+    """A source's stretches, and the job records that it has. Reads only files not yet stored."""
     archive, spans = ArchivedJobs(), list[Row]()
 
-    def scan_file(found: Iterable[Found]) -> Iterator[tuple[str, list[Row]] | None]:
-        for member, reader, rows, _ in found:
+    def scan_file(found: Iterable[Found]) -> Iterator[tuple[str, str, list[Row]]]:
+        for member, reader, rows, files in found:
             if isinstance(reader, ClusterCockpit):
                 archive.add(member)
-                yield None
             elif reader.requires_jobs:
                 problem = f"the format {reader.name} needs `jobs`"
                 raise InputError(source.path, problem, "Add it there too")
             else:
                 source.labels(member.name)  # A name that does not fit is the first thing to say.
-                yield member.name, list(_stretches(map(pd.DataFrame, rows), source))
+                yield files[0], member.name, _stretches(map(pd.DataFrame, rows), source)
 
     # The samples' faults are counted where they are stored, so this audit is not kept.
-    own = Reading(reading.limits, reading.parts)
-    for file, some in filter(None, own.by_file(FORMATS, source, None, scan_file, reading.cache)):
-        given = source.labels(file).items()
+    own, found, rest = Reading(reading.limits, reading.parts), [], None
+    stored = reading.stretches.get(repr(source), [])
+    if any(some for _, _, some in stored):
+        found, known = list(stored), {file for file, _, _ in stored}
+        rest = [file for file in expand(source.path) if file not in known]
+    if rest != []:
+        found += own.by_file(FORMATS, source, rest, scan_file)
+    for _, member, some in sorted(found, key=itemgetter(0)):
+        given = source.labels(member).items()
         labels = {k: v for k, v in given if k in OF_THE_JOB and k not in DEVICE}
-        spans += [span | labels | {"path": source.path, "location": file} for span in some]
+        spans += [span | labels | {"path": source.path, "location": member} for span in some]
     if not spans:
         own.audit(source.path).stop_if_unsound(0, source.max_rejected_share)
     return spans, [record | {"path": source.path} for record in archive.records()]

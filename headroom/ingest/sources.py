@@ -10,6 +10,7 @@ from headroom.ingest.cache import Entry, FileCache, Stamp, stamp
 from headroom.ingest.limit import Limit, Part, limited
 from headroom.ingest.progress import Progress
 from headroom.ingest.small_logs import Found, Opened, with_rows
+from headroom.ingest.stretches import Stretches
 from headroom.io.audit import Audit, combine
 from headroom.io.errors import InputError
 from headroom.io.files import PathLike, write_json, write_parquet
@@ -51,7 +52,8 @@ def _named_rows(found: Iterable[Found]) -> Iterator[tuple[str, Records]]:
 class Reading:
     """Reads sources, and keeps an audit for each and a digest for each file.
 
-    Of a source whose formats have one of `limits`, it reads only a part. `cache` is for telemetry.
+    Of a source whose formats have one of `limits`, it reads only a part. `stretches` has what
+    storing a source's samples has found of their jobs, under the source's `repr`.
     """
 
     limits: Mapping[Formats, Limit] = field(default_factory=dict)
@@ -59,6 +61,7 @@ class Reading:
     audits: dict[str, Audit] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
     cache: FileCache | None = None
+    stretches: dict[str, list[Stretches]] = field(default_factory=dict)
 
     def audit(self, path: str) -> Audit:
         return self.audits.setdefault(path, Audit(path))
@@ -131,8 +134,7 @@ class Reading:
     ) -> Iterator[T]:
         """What `work` makes of the members of each file in turn.
 
-        A file that `cache` has is not read. Results must then be JSON, and depend on their file
-        alone: a None among them says that they do not, and keeps the file out of the cache.
+        A file that `cache` has is not read. Results must then be JSON, and of their file alone.
         """
         paths, audit = self._paths(formats, source, files), self.audit(source.path)
         entries = cache.entries(source, paths) if cache else {}
@@ -140,10 +142,12 @@ class Reading:
         stamps = {path: stamp(path) for path in audits} if cache else {}
         stream = with_rows(self._opened(formats, source, audits), source)
         readers: dict[Format, None] = {}  # in the order of their first files
+        is_mixed = False  # Whether there are rows of which nothing says which files they are from.
 
         def held_back(reader: Format, held: Iterable[tuple[str, Records]]) -> Iterator[Found]:
+            nonlocal is_mixed
             for name, rows in held:
-                entries.clear()  # Nothing says which files these rows are from.
+                is_mixed = True
                 member = Member.in_memory(name, b"")
                 yield Found(member, reader, self._rows(formats, [rows]), tuple(paths))
 
@@ -166,12 +170,14 @@ class Reading:
                 entries[path] = Entry(
                     stamp=stamps[path], sha256=sha256, others=others, audit=counts, results=results
                 )
-            entry = entries.pop(path) if None in entries[path]["results"] else entries[path]
+            entry = entries[path]
             self.digests[path] = entry["sha256"]
             audit.extend(entry["audit"])
             yield from entry["results"]
 
         yield from work(found for each in readers for found in held_back(each, each.finish(audit)))
+        if is_mixed:
+            entries.clear()
 
     def frames(
         self, formats: Formats, source: Source, files: Sequence[str] | None = None

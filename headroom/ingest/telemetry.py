@@ -19,10 +19,14 @@ from headroom.ingest.series import sampled_together
 from headroom.ingest.small_logs import Found
 from headroom.ingest.sources import Reading
 from headroom.ingest.spans import Span, label_spans, labels_at
+from headroom.ingest.stretches import Stretches, job_spans, stretches
+from headroom.io.collector import without_collection
 from headroom.io.errors import InputError
+from headroom.io.files import read_json
 from headroom.io.part_file import write_part
 from headroom.io.samples import Label, Samples
 from headroom.readers.telemetry import FORMATS
+from headroom.readers.telemetry.clustercockpit import ClusterCockpit
 from headroom.schema.metrics import UNNAMED_NODE
 from headroom.settings.source import Source
 
@@ -40,6 +44,13 @@ class _Stored(TypedDict):
     devices: list[Span]
     is_dated: bool
     is_reliable: bool
+
+
+class _File(TypedDict):
+    """Without `stretches`, jobs that the file implies are found by reading it again."""
+
+    parts: list[_Stored]
+    stretches: list[Stretches]
 
 
 class _Logs:
@@ -123,22 +134,31 @@ def read_parts(
 
 
 def _store_file(
-    source: Source, zone: str, folder: Path, found: Iterable[Found]
-) -> Iterator[_Stored]:
-    listed: dict[str, set[tuple]] = defaultdict(set)
-    for (member, files), own in groupby(found, attrgetter("member.name", "files")):
-        parts, origin = [], {"source": source.path, "member": member, "files": files}
+    source: Source, zone: str, folder: Path, implies_jobs: bool, found: Iterable[Found]
+) -> Iterator[_File]:
+    file, listed = _File(parts=[], stretches=[]), defaultdict[str, set[tuple]](set)
+    by_member = groupby(found, attrgetter("member.name", "reader", "files"))
+    for (member, reader, files), own in by_member:
+        implies_jobs &= not (reader.requires_jobs or isinstance(reader, ClusterCockpit))
+        parts, spans, origin = [], [], {"source": source.path, "member": member, "files": files}
         with Steps(source.interval_s) as steps:
             for day, frame, measured in _parts(own, zone):
                 steps.add(frame, measured)
                 entry = {"day": day, "digest": write_part(frame, folder / day)} | origin
                 parts.append(stored := _described(frame, entry))
                 stored["gpus"] = _unlisted(stored["gpus"], listed[day])
+                if implies_jobs and "job_id" in stored["names"]:
+                    spans.append(job_spans(frame))
                 del frame
-            for stored, interval in zip(parts, steps.intervals(), strict=True):
-                stored["entry"]["interval_s"] = interval.seconds
-                stored["is_reliable"] = interval.is_reliable
-        yield from parts
+            intervals = steps.intervals()
+        for stored, interval in zip(parts, intervals, strict=True):
+            stored["entry"]["interval_s"], stored["is_reliable"] = interval
+        file["parts"] += parts
+        # The steps of jobs are those of the samples with a label, if only some have one.
+        if implies_jobs := implies_jobs and len(spans) in (0, len(parts)):
+            some = stretches(spans, intervals, source) if spans else []
+            file["stretches"].append((files[0], member, some))
+    yield file if implies_jobs else _File(parts=file["parts"], stretches=[])
 
 
 def _unlisted(gpus: Iterable[Sequence], listed: set[tuple]) -> list[tuple]:
@@ -180,17 +200,40 @@ def _remove_other_parts(folder: Path, parts: Iterable[dict[str, Any]]) -> None:
 
 
 def store_samples(
-    source: Source, files: Sequence[str] | None, zone: str, folder: Path, reading: Reading
+    source: Source,
+    files: Sequence[str] | None,
+    zone: str,
+    folder: Path,
+    reading: Reading,
+    implies_jobs: bool = False,
 ) -> None:
     """Writes the parts and manifest.json into `folder`, and removes any other parts.
 
     The parts of a file in the reading's cache are left as they are, even if some were deleted.
+    With `implies_jobs` the manifest also says when each job has samples on each device.
     """
-    work = partial(_store_file, source, zone, folder)
-    parts = _manifest(reading.by_file(FORMATS, source, files, work, reading.cache))
+    work, found = partial(_store_file, source, zone, folder, implies_jobs), list[Stretches]()
+
+    def stored() -> Iterator[_Stored]:
+        for file in reading.by_file(FORMATS, source, files, work, reading.cache):
+            found.extend(file["stretches"])
+            yield from file["parts"]
+
+    parts = _manifest(stored())
     accepted = sum(part["rows"] for part in parts)
     reading.audit(source.path).stop_if_unsound(accepted, source.max_rejected_share)
     if reading.cache:  # First, so that after a kill it names no part that was removed.
         reading.cache.save()
     _remove_other_parts(folder, parts)
-    write_compact_json({"parts": parts}, folder / "manifest.json")
+    content = {"parts": parts, "stretches": {repr(source): found} if found else {}}
+    write_compact_json(content, folder / "manifest.json")
+
+
+@without_collection()
+def stored_stretches(manifests: Iterable[str]) -> dict[str, list[Stretches]]:
+    """For `Reading.stretches`."""
+    found = defaultdict(list)
+    for manifest in manifests:
+        for source, some in read_json(manifest)["stretches"].items():
+            found[source] += some
+    return found
