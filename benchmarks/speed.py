@@ -7,6 +7,7 @@ import re
 import statistics
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,16 @@ from headroom.io.files import read_parquet
 RESULTS = Path(__file__).with_name("results.json")
 # The median length of a series, and the jobs that give about a million rows.
 WORKLOADS = {200: 400, 1500: 56}
+# For each workload, the least that a speed-up should be, and the most for `pipeline_over_floor`.
+TARGETS = {
+    200: {
+        "features_vs_tsfresh": 120,
+        "features_vs_query": 2,
+        "pipeline_vs_tsfresh": 25,
+        "pipeline_over_floor": 2,
+    },
+    1500: {"pipeline_over_floor": 2},
+}
 REPEATS = 5
 TOLERANCE = 1e-6
 # tsfresh gives rounding noise for these where a series is constant.
@@ -104,6 +115,18 @@ def measure(export: Path, with_tsfresh: bool) -> dict[str, Any]:
     }
 
 
+def verdicts(workload: dict[str, Any]) -> Iterator[str]:
+    """A line for each of the workload's targets that was measured."""
+    for name, target in TARGETS[workload["median"]].items():
+        if (ratio := workload.get(name)) is not None:
+            is_limit = name == "pipeline_over_floor"
+            is_met = ratio <= target if is_limit else ratio >= target
+            yield (
+                f"Median {workload['median']}: {name} is {ratio}, for a target of "
+                f"{'at most' if is_limit else 'at least'} {target}: {'met' if is_met else 'missed'}"
+            )
+
+
 def processor() -> str:
     info = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
@@ -127,6 +150,8 @@ def main() -> None:
                 write_export(export, jobs, median)
             workloads.append({"median": median} | measure(export, not arguments.no_tsfresh))
             print(json.dumps(workloads[-1], indent=1), flush=True)
+    for workload in workloads:
+        print(*verdicts(workload), sep="\n")
     if len(workloads) == len(WORKLOADS) and not arguments.no_tsfresh and arguments.scale >= 1:
         ratios = {name: value for name, value in workloads[0].items() if isinstance(value, float)}
         libraries = ("isal", "numpy", "pandas", "polars", "pyarrow", "tsfresh")
