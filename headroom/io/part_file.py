@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import xxhash
 
-from headroom.io.decimals import MAX_CODES, MIN_ROWS, Decimals
+from headroom.io.decimals import MIN_ROWS, Decimals
 from headroom.io.errors import InputError
 from headroom.io.files import MAKE_AGAIN, VERSION_KEY, PathLike, check_version, replacing, stamped
 from headroom.io.samples import Label, Samples
@@ -23,6 +23,8 @@ from headroom.schema.metrics import TEXT_LABELS
 ENDING = ".arrow"
 # The mean length from which a column is stored as runs.
 MIN_RUN = 16
+# Looking values up in a larger dictionary than this is slow.
+MAX_DISTINCT = 1 << 14
 ALL = slice(None)
 _ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
@@ -52,7 +54,7 @@ def _numbers(values: np.ndarray) -> pa.Array:
         return pa.array(values)
     bits = values.view(np.int64)
     some = values[:: len(values) // MIN_ROWS | 1]
-    if _distinct(some) <= (most := min(MAX_CODES, len(values) // 4)):
+    if _distinct(some) <= (most := min(MAX_DISTINCT, len(values) // 4)):
         coded = pa.array(bits).dictionary_encode()
         if len(coded.dictionary) <= most:
             table = coded.dictionary.to_numpy().view(values.dtype)
