@@ -74,7 +74,7 @@ class Site:
     def plan_days(self, **settings):
         self.fleet = fleet = dataset_settings(SITE | settings, "")
         (source,) = fleet.telemetry
-        ingest_jobs(self.step(), fleet)
+        ingest_jobs(self.step({"samples": []}), fleet)
         ingest_telemetry(self.step(manifest=self.manifest), source, expand(source.path), "UTC")
         shutil.rmtree(self.plan, ignore_errors=True)
         write_plan(self.step(), fleet)
