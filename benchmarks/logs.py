@@ -29,6 +29,8 @@ FIRST = np.datetime64("2026-03-02T00:00:00")
 NODES, ROWS, STEP_S = 64, 60, 10
 # From one job's start to the next: 10,000 take a month.
 APART_S = 260
+READ = ("results/site/work/records.parquet", "results/site/work/audit/telemetry-1-small.parquet")
+FEATURES = "results/site/features.parquet"
 JOBS = ["export", "implied"]
 
 
@@ -65,10 +67,10 @@ def write_logs(folder: Path, count: int, format: str) -> None:
     (folder / "jobs.csv").write_text("\n".join([*jobs, ""]), encoding="utf-8")
 
 
-def _cpu_seconds(root: Path, folder: Path, *arguments: str) -> float:
+def _cpu_seconds(root: Path, folder: Path, *targets: str) -> float:
     """Of one run of the workflow in the checkout `root`, with all its processes."""
     programs = root / ".venv/bin"
-    command = [programs / "python", "-m", "snakemake", "results/site/features.parquet", *arguments]
+    command = [programs / "python", "-m", "snakemake", *targets]
     command += [f"--snakefile={root}/Snakefile", "--configfile=config.json", "--cores=1"]
     environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     before = os.times()
@@ -87,11 +89,11 @@ def measure(root: Path, folder: Path, with_jobs: bool) -> list[float]:
     site = {"name": "site", "kind": "fleet", "timezone": "UTC", "telemetry": [source], "tasks": []}
     site["jobs"] = [{"path": "jobs.csv"}] if with_jobs else []
     (folder / "config.json").write_text(json.dumps({"datasets": [site]}), encoding="utf-8")
-    last, reading = max(folder.glob("logs/*")), ("--until", "ingest_jobs", "ingest_telemetry")
+    last = max(folder.glob("logs/*"))
     aside = last.rename(folder / "last.log")
-    first = _cpu_seconds(root, folder, *reading)
+    first = _cpu_seconds(root, folder, *READ)
     aside.rename(last)
-    seconds = [first, _cpu_seconds(root, folder, *reading), _cpu_seconds(root, folder)]
+    seconds = [first, _cpu_seconds(root, folder, *READ), _cpu_seconds(root, folder, FEATURES)]
     for made in ("results", ".snakemake"):
         shutil.rmtree(folder / made)
     return seconds
