@@ -47,12 +47,15 @@ output = SimpleNamespace(**{name: name for name in ("jobs", "devices", "audit", 
     count="pq.read_metadata('jobs').num_rows",
 )
 # Its option --csv-input takes only commas, but its `main` takes any csv.DictReader.
+# It needs sacct's other name for AllocCPUS.
 SLURM2SQL = METER.format(
-    imports="import csv, gzip, sqlite3, slurm2sql",
+    imports="import csv, gzip, os, sqlite3, slurm2sql",
     work="""
 for name in sorted(glob.glob("sacct-*")):
     with (gzip.open if name.endswith(".gz") else open)(name, "rt") as file:
-        slurm2sql.main(["jobs.db", "--update"], csv_input=csv.DictReader(file, delimiter="|"))
+        names = next(file).strip().replace("AllocCPUS", "NCPUS").split("|")
+        rows = csv.DictReader(file, names, delimiter="|")
+        slurm2sql.main(["jobs.db"] + ["--update"] * os.path.exists("jobs.db"), csv_input=rows)
 """,
     count="sqlite3.connect('jobs.db').execute('select count(*) from allocations').fetchone()[0]",
 )

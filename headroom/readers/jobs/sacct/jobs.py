@@ -10,7 +10,7 @@ from headroom.io.audit import Audit
 from headroom.readers.jobs.sacct.blocks import Records, file_numbers
 from headroom.readers.jobs.sacct.cells import Cells, typed_rows
 from headroom.readers.jobs.sacct.jobstats import summaries, with_summaries
-from headroom.readers.jobs.sacct.steps import Folder
+from headroom.readers.jobs.sacct.steps import Folding
 from headroom.readers.jobs.sacct.values import array_tasks
 from headroom.schema.reasons.jobs import JobReason
 from headroom.settings.source import Source
@@ -43,17 +43,16 @@ def _with_tasks(jobs: pd.DataFrame, audit: Audit) -> pd.DataFrame:
 
 def job_rows(blocks: Iterable[Records], source: Source, audit: Audit) -> pd.DataFrame:
     """The jobs of one block, or of the blocks of one file."""
-    folder, found, so_far = Folder(), [], Counter[tuple[str, str]]()
+    folding, found, so_far = Folding(), [], Counter[tuple[str, str]]()
     for block in blocks:
         block.so_far = so_far
         columns = Cells(block, source, audit)
-        may_be_jobs = folder.add(
-            typed_rows(columns), columns.text("job_id"), columns.text("cluster")
-        )
+        rows = typed_rows(columns)
+        may_be_jobs = folding.add(rows, columns.text("job_id"), columns.text("cluster"))
         found.append(summaries(columns.text("admincomment")[may_be_jobs]))
     if "end" in columns.cells and "state" not in columns.cells:
-        folder.mark_running()
-    jobs = with_summaries(folder.jobs(block, audit), pd.concat(found), audit)
+        folding.mark_running()
+    jobs = with_summaries(folding.jobs(block, audit), pd.concat(found), audit)
     if unused := [name for name in columns.cells if name not in columns.used]:
         reason = JobReason.UNUSED_COLUMNS.format(names=", ".join(unused))
         files = len(np.unique(file_numbers(block.cells.index)))

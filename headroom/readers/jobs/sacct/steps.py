@@ -97,7 +97,7 @@ def _job_ids(ids: pd.Series) -> pd.Series:
     return ids.str.replace(STEP, "", regex=True).mask(ids.str.endswith("..."), ids)
 
 
-class Folder:
+class Folding:
     """Takes an export's rows block by block. Of steps, it keeps only what folding them needs."""
 
     def __init__(self) -> None:
@@ -111,17 +111,16 @@ class Folder:
         self._clusters.append(files.drop_duplicates())
         ids = ids.dropna()
         job_ids = _job_ids(ids)
+        # A job and its steps get the same hash, which chooses their part.
         codes, endings = pd.factorize(job_ids.str[-3:])
+        owned = rows["user"].notna() | rows["partition"].notna()
         records = rows[_FOR_FOLDING].reindex(ids.index)
         self._records.append(
             records.assign(
                 id=ids,
                 cluster=clusters,
                 accepted=ids.index.isin(rows.index),
-                owned=rows[["user", "partition"]]
-                .notna()
-                .any(axis=1)
-                .reindex(ids.index, fill_value=True),
+                owned=owned.reindex(ids.index, fill_value=True),
                 one_task_only=rows["one_task_only"].reindex(ids.index, fill_value=False),
                 hash=np.array([zlib.crc32(x.encode()) for x in endings.tolist()], np.uint32)[codes],
             )
@@ -132,9 +131,8 @@ class Folder:
     def mark_running(self) -> None:
         """For an export without states."""
         for rows in (*self._jobs, *self._records):
-            rows["state"] = rows["state"].mask(
-                rows["start"].notna() & rows["end"].isna(), "RUNNING"
-            )
+            running = rows["start"].notna() & rows["end"].isna()
+            rows["state"] = rows["state"].mask(running, "RUNNING")
 
     def _usage(self, block: Records, audit: Audit) -> pd.DataFrame:
         blocks, self._records = self._records, []
