@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -15,47 +15,50 @@ STAND_INS = Path(".snakemake", "headroom", "code")
 _IMPORT = re.compile(r"(?m)^ *from (headroom[\w.]*) import (\([^)]*\)|.*)")
 
 
-def _file(module: str) -> Path | None:
-    path = PACKAGE.parent.joinpath(*module.split("."))
-    return next((f for f in (path / "__init__.py", path.with_suffix(".py")) if f.is_file()), None)
+@cache
+def _modules() -> dict[str, Path]:
+    files = {file.relative_to(PACKAGE.parent).as_posix(): file for file in PACKAGE.rglob("*.py")}
+    return {
+        re.sub(r"(/__init__)?\.py$", "", name).replace("/", "."): f for name, f in files.items()
+    }
 
 
 def _files_beside(module: Path) -> Iterator[Path]:
     files = module.parent.rglob("*")
-    return (f for f in files if f.is_file() and f.suffix != ".pyc" and not f.name.startswith("."))
+    return (f for f in files if f.suffix != ".pyc" and not f.name.startswith(".") and f.is_file())
 
 
 @cache
-def _used_by(file: Path) -> frozenset[Path]:
-    """What a file imports, and the templates and styles beside it if it looks for any.
+def _imported(module: str) -> frozenset[str]:
+    """A module and its packages. To import a package that finds its own modules is to use them."""
+    file, names = _modules()[module], module.split(".")
+    used = {_modules().get(".".join(names[:end]), file) for end in range(1, len(names) + 1)}
+    if file.name == "__init__.py" and re.search(rb"Registry\b|__path__", file.read_bytes()):
+        used |= {f for f in _files_beside(file) if f.suffix == ".py"}
+    return frozenset(map(str, used))
 
-    To import a name from a package that finds its own modules is to use them all.
-    """
-    text, used = file.read_text(encoding="utf-8"), set()
+
+@cache
+def _used_by(file: str) -> frozenset[str]:
+    """What a file imports, and the templates and styles beside it if it looks for any."""
+    text, used = Path(file).read_text(encoding="utf-8"), set[str]()
     for module, names in _IMPORT.findall(text):
         for name in re.findall(r"\w+", re.sub(r" as \w+|#.*", "", names)):
-            found = _file(f"{module}.{name}") or _file(module)
-            assert found, f"{file} imports {module}"
-            used |= {
-                found,
-                *(f / "__init__.py" for f in found.parents if f.is_relative_to(PACKAGE)),
-            }
-            if found.name == "__init__.py" and re.search(r"Registry\b|__path__", found.read_text()):
-                used |= {f for f in _files_beside(found) if f.suffix == ".py"}
+            used |= _imported(f"{module}.{name}" if f"{module}.{name}" in _modules() else module)
     if "__file__" in text:
-        used |= {f for f in _files_beside(file) if f.suffix != ".py"}
+        used |= {str(f) for f in _files_beside(Path(file)) if f.suffix != ".py"}
     return frozenset(used)
 
 
 @cache
 def library_files(script: str) -> list[str]:
     """Those of `scripts/<script>.py`, at any depth."""
-    found, pending = set[Path](), [ROOT / "scripts" / f"{script}.py"]
+    found, pending = set[str](), [str(ROOT / "scripts" / f"{script}.py")]
     while pending:
         new = _used_by(pending.pop()) - found
         found |= new
-        pending += [file for file in new if file.suffix == ".py"]
-    return sorted(map(str, found))
+        pending += [file for file in new if file.endswith(".py")]
+    return sorted(found)
 
 
 @cache
@@ -64,10 +67,10 @@ def _digest(file: str) -> bytes:
 
 
 @cache
-def _stand_in(script: str) -> str:
-    """One file for them all, named after their content and as old as the newest.
+def code_of(script: str) -> list[str]:
+    """For a rule's `input`: one file, named after the code's content and as old as its newest file.
 
-    Snakemake would look up, checksum, record and print each of a hundred inputs for every step.
+    Snakemake would look up, checksum, record and print each of a hundred modules for every step.
     """
     files = [str(ROOT / "scripts" / f"{script}.py"), *library_files(script)]
     digest = hashlib.sha256(b"".join(map(_digest, files))).hexdigest()[:16]
@@ -77,9 +80,4 @@ def _stand_in(script: str) -> str:
         with replacing(path) as partial:
             partial.write_text(digest, encoding="utf-8")
             os.utime(partial, (newest, newest))
-    return str(path)
-
-
-def code_of(script: str) -> Callable[[object], list[str]]:
-    """For a rule's `input`."""
-    return lambda wildcards: [_stand_in(script)]
+    return [str(path)]
