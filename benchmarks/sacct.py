@@ -43,7 +43,7 @@ site = {"name": "site", "kind": "fleet", "timezone": "UTC", "jobs": [{"path": "s
 site = dataset_settings(site, "")
 output = SimpleNamespace(**{name: name for name in ("jobs", "devices", "audit", "digests")})
 """,
-    work="ingest_jobs(Step(SimpleNamespace(code=[]), output, synthetic=True), site)",
+    work="ingest_jobs(Step(SimpleNamespace(code=[], samples=[]), output, synthetic=True), site)",
     count="pq.read_metadata('jobs').num_rows",
 )
 # Its option --csv-input takes only commas, but its `main` takes any csv.DictReader.
