@@ -70,7 +70,7 @@ def write_logs(folder: Path, count: int, format: str) -> None:
 def _cpu_seconds(root: Path, folder: Path, *targets: str) -> float:
     """Of one run of the workflow in the checkout `root`, with all its processes."""
     programs = root / ".venv/bin"
-    command = [programs / "python", "-m", "snakemake", *targets]
+    command = [f"{programs}/python", "-m", "snakemake", *targets]
     command += [f"--snakefile={root}/Snakefile", "--configfile=config.json", "--cores=1"]
     environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     before = os.times()

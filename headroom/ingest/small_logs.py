@@ -15,7 +15,7 @@ from headroom.readers.formats import Format, Records
 from headroom.settings.source import Source
 
 SMALL_BYTES = 1 << 20
-WAITING_BYTES = 1 << 22
+WAITING_BYTES = 1 << 23
 
 
 class Opened(NamedTuple):

@@ -30,6 +30,8 @@ from headroom.readers.telemetry.clustercockpit import ClusterCockpit
 from headroom.schema.metrics import UNNAMED_NODE
 from headroom.settings.source import Source
 
+_LABELS = ["job_id", "node", "gpu", "cluster"]
+
 
 class _Stored(TypedDict):
     """A part's entry in the manifest as far as its own file tells, and what the rest takes.
@@ -90,7 +92,7 @@ def _by_cluster(labels: Mapping[str, Label], time: np.ndarray) -> dict[str, Any]
 def _described(part: Samples, entry: dict[str, Any]) -> _Stored:
     """Adds what planning needs to know without opening the samples."""
     names, dated, jobs, devices = part.names, part.is_dated, {}, []
-    labels = {n: part.labels[n] for n in ("job_id", "node", "gpu", "cluster") if n in names}
+    labels = {name: part.labels[name] for name in _LABELS if name in names}
     time = part.time
     if "cluster" in labels:
         entry = entry | {"clusters": _by_cluster(labels, time)}
@@ -112,7 +114,8 @@ def _described(part: Samples, entry: dict[str, Any]) -> _Stored:
 
 def _parts(found: Iterable[Found], zone: str) -> Iterator[tuple[str, Samples, frozenset[str]]]:
     """Of one member: each part with its day, and the metrics that it has values of."""
-    frames = (pd.DataFrame(rows) for each in found for rows in each.rows)
+    blocks = (rows for each in found for rows in each.rows)
+    frames = (pd.DataFrame(rows) if isinstance(rows, list) else rows for rows in blocks)
     for day, part in day_parts(frames, zone):
         for frame, measured in sampled_together(part):
             yield day, frame, measured
@@ -232,7 +235,7 @@ def store_samples(
 @without_collection()
 def stored_stretches(manifests: Iterable[str]) -> dict[str, list[Stretches]]:
     """For `Reading.stretches`."""
-    found = defaultdict(list)
+    found: dict[str, list[Stretches]] = defaultdict(list)
     for manifest in manifests:
         for source, some in read_json(manifest)["stretches"].items():
             found[source] += some

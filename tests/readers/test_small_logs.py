@@ -4,13 +4,13 @@ import random
 
 import pandas as pd
 import pytest
+from support import tarball
 
 from headroom.ingest import small_logs
 from headroom.ingest.sources import Reading
 from headroom.io.errors import InputError
 from headroom.readers.telemetry import FORMATS
 from headroom.settings.source import Source
-from support import tarball
 
 HEADER = "timestamp, index, uuid, utilization.gpu [%], power.draw [W], fan.speed [%]\n"
 PATTERN = r"/(?P<job_id>[\d.]+)-(?P<node>\w+)\.log"

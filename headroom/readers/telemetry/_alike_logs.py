@@ -6,7 +6,7 @@ are joined only if those must come out the same, and any log that is not plain i
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
@@ -70,7 +70,7 @@ def _is_uniform(kinds: frozenset[_Kind | None]) -> bool:
     return len(kinds) == 1 or filled[0].name == "number"
 
 
-def _likeness(log: PlainLog, labels: Mapping[str, object]) -> Hashable:
+def _likeness(log: PlainLog, labels: Mapping[str, object]) -> tuple[object, ...] | None:
     """The same for logs that can be joined, and None for one that cannot be."""
     # With every digit a 9, few rows and fewer cells differ.
     rows = [row.split(",") for row in set("\n".join(log.rows).translate(_NINES).split("\n"))]
