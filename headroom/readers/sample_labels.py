@@ -1,5 +1,7 @@
 """The labels in a table of samples: their other names, `select`, and MIG slices."""
 
+import re
+
 import pandas as pd
 
 from headroom.io.errors import InputError
@@ -11,6 +13,7 @@ from headroom.schema.metrics import OF_THE_BOARD
 from headroom.schema.reasons.telemetry import TelemetryReason
 
 SPELLING = {"node": short_name, "uuid": str.lower}
+_SLICE = re.compile(r"[0-9]+/[0-9]+")
 _ALIASES = {"cluster_name": "cluster", "gpu_uuid": "uuid", "pod_name": "pod"}
 # dcgm-exporter's labels of a MIG slice: the label that each is added to, and what comes between.
 _QUALIFIERS = {"gpu_i_id": ("gpu", "/"), "gpu_i_profile": ("gpu_model", " ")}
@@ -46,9 +49,8 @@ def gather(columns: Columns) -> None:
 
 def with_slices(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """A slice such as `0/1` has no utilisation, and an equal part of its card's energy."""
-    names = frame["gpu"].cat.categories
-    names = names[names.str.fullmatch(r"\d+/\d+")]
-    if names.empty:
+    names = [gpu for gpu in frame["gpu"].array.categories.tolist() if _SLICE.fullmatch(gpu)]
+    if not names:
         return frame
     if "gpu_util" in frame:
         lost = frame["gpu"].isin(names) & frame["gpu_util"].notna()

@@ -199,11 +199,9 @@ def sample_frame(
         for name in TEXT_LABELS
         if name in columns.cells
     }
-    if "job_id" in labels:
-        jobs = labels["job_id"].cat
-        labels["job_id"] = jobs.remove_categories(
-            [c for c in jobs.categories if c.lower() in NO_JOB]
-        )
+    jobs = labels["job_id"].array.categories.tolist() if "job_id" in labels else []
+    if no_jobs := [job for job in jobs if job.lower() in NO_JOB]:
+        labels["job_id"] = labels["job_id"].cat.remove_categories(no_jobs)
     time = _times(columns, zone, labels) if time_ms is None else time_ms
     columns.reject(labels["node"].isna() | labels["gpu"].isna(), TelemetryReason.INCOMPLETE)
     values = {metric: screen(columns, name, metric) for name, metric in fields.items()}
