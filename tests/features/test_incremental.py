@@ -264,16 +264,25 @@ def test_the_months_benchmark_feeds_days_as_one_run_would_plan_them(site):
 def test_the_workflow_deletes_and_restores_and_the_setting_reruns_nothing(site, tmp_path):
     site.work = Path("results/site/work")
 
-    def run(keep):
+    def run(*flags, keep=False, error=None):
         config = {"datasets": [SITE | {"keep_samples": keep}]}
-        return snakemake(tmp_path, "results/site/features.parquet", config=config).rules
+        target = "results/site/features.parquet"
+        done = snakemake(tmp_path, target, *flags, config=config, check=not error)
+        assert not error or (done.code and error in done.output)
+        return done.rules
 
     assert "restore_samples" not in run(keep=True)
     assert site.stored() == [0, 1, 2, 3]
     assert run(keep=False) == site.stored() == []
-    write_day(4), write_jobs(NEXT)
-    rules = run(keep=False)
-    assert (rules.count("restore_samples"), rules.count("extract_day")) == (1, 2)
+    # A correction that hides behind the old size and time shows when its day is needed.
+    export, then = Path("day-3.csv"), Path("day-3.csv").stat()
+    export.write_text(export.read_text().replace(",99.", ",98."))
+    os.utime(export, ns=(then.st_atime_ns, then.st_mtime_ns))
+    write_jobs(NEXT)
+    run(error="day-3.csv: no longer gives the samples of 2026-03-05")
+    assert run("--forcerun", "ingest_telemetry").count("extract_day") == 1
+    run("--forcerun", "extract_day", error="were deleted after the days were planned")
+    assert run("--forcerun", "plan_days").count("restore_samples") == 1
     assert run(keep=True) == site.stored() == []
     found = pd.read_parquet("results/site/features.parquet")
     fresh()
