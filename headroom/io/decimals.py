@@ -12,7 +12,7 @@ import numpy as np
 from headroom.io.pool import joined, pooled
 
 # Fewer rows than this are left as they are.
-MIN_ROWS = 2048
+MIN_ROWS = 512
 MAX_CODES = 1 << 16
 SCALES = 10.0 ** np.arange(5)
 # So many values, and their temporaries, fit the processor's cache.

@@ -5,12 +5,11 @@ is plain, or a dictionary, and either may be run-end encoded.
 """
 
 import io
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import xxhash
 
@@ -21,10 +20,9 @@ from headroom.io.samples import Label, Samples
 from headroom.schema.metrics import TEXT_LABELS
 
 ENDING = ".arrow"
-# The mean length from which a column is stored as runs.
-MIN_RUN = 16
 # Looking values up in a larger dictionary than this is slow.
 MAX_DISTINCT = 1 << 14
+SAMPLE_ROWS = 2048
 ALL = slice(None)
 _ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
@@ -43,9 +41,8 @@ def _dictionary(codes: np.ndarray, table: pa.Array) -> pa.Array:
 def _distinct(some: np.ndarray) -> float:
     """An estimate of how many different values there are, from a sample of them (Chao's)."""
     counts = np.unique(some, return_counts=True)[1]
-    return len(counts) + np.count_nonzero(counts == 1) ** 2 / (
-        2 * np.count_nonzero(counts == 2) + 2
-    )
+    once, twice = (np.count_nonzero(counts == times) for times in (1, 2))
+    return len(counts) + once**2 / (2 * twice + 2)
 
 
 def _numbers(values: np.ndarray) -> pa.Array:
@@ -53,8 +50,8 @@ def _numbers(values: np.ndarray) -> pa.Array:
     if len(values) < MIN_ROWS:
         return pa.array(values)
     bits = values.view(np.int64)
-    some = values[:: len(values) // MIN_ROWS | 1]
-    if _distinct(some) <= (most := min(MAX_DISTINCT, len(values) // 4)):
+    some, most = values[:: len(values) // SAMPLE_ROWS | 1], min(MAX_DISTINCT, len(values) // 2)
+    if len(values) <= MAX_DISTINCT or _distinct(some) <= most:
         coded = pa.array(bits).dictionary_encode()
         if len(coded.dictionary) <= most:
             table = coded.dictionary.to_numpy().view(values.dtype)
@@ -80,10 +77,11 @@ def _coded(column: Label | Decimals, rows: Rows) -> pa.Array:
 
 
 def _run_ends(keys: np.ndarray) -> np.ndarray | None:
-    """Where each run of equal keys ends, if the runs are long enough to pay."""
-    if len(keys) < MIN_ROWS or MIN_RUN * np.count_nonzero(last := keys[1:] != keys[:-1]) > len(
-        keys
-    ):
+    """Where each run of equal keys ends, if storing runs takes at most half the bytes."""
+    if len(keys) < MIN_ROWS:
+        return None
+    last = keys[1:] != keys[:-1]
+    if 2 * (4 + keys.itemsize) * np.count_nonzero(last) > keys.nbytes:
         return None
     return np.append(np.flatnonzero(last) + 1, len(keys)).astype(np.int32)
 
@@ -151,10 +149,11 @@ class PartFile:
     """
 
     def __init__(self, path: PathLike) -> None:
+        with pa.memory_map(str(path)) as file:
+            content = file.read_buffer()
         try:
-            with pa.memory_map(str(path)) as file:
-                self._batch = pa.ipc.open_file(file.read_buffer(), options=_ONE_THREAD).get_batch(0)
-        except pa.ArrowInvalid as error:
+            self._batch = pa.ipc.open_file(content, options=_ONE_THREAD).get_batch(0)
+        except (pa.ArrowException, OSError) as error:
             raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
         schema = self._batch.schema
         check_version(int(schema.metadata[VERSION_KEY.encode()]), path)
@@ -189,7 +188,3 @@ class PartFile:
         labels = {name: self.label(name, rows) for name in own if name in TEXT_LABELS}
         numbers = {n: self.numbers(n, rows).astype(float) for n in own if n not in labels}
         return Samples(self.numbers("time", rows), labels, dict(numbers))
-
-    def frame(self, names: Iterable[str] | None = None, rows: Rows = ALL) -> pd.DataFrame:
-        names = list(self.names if names is None else names)
-        return self.samples(names, rows).frame()[names]

@@ -134,3 +134,11 @@ def test_a_batch_is_let_go_before_the_next_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "pooled", watched)
     compute_day(plan)
     assert len(made) == 4
+
+
+def test_the_audits_example_is_from_the_first_file_whatever_the_digests(tmp_path):
+    for number in range(6):
+        rows = series(gpu=number, gpu_util=[number / 10] * 3)
+        rows.to_csv(tmp_path / f"gpu{number}.csv", index=False)
+    audit = fleet(tmp_path, [job("1", gpus=6)], [{"path": str(tmp_path / "gpu*.csv")}]).audit
+    assert "gpu0.csv, n1 GPU 0 at" in audit.set_index("reason").loc["samples", "example"]

@@ -123,7 +123,7 @@ def test_parts_are_bounded_and_sorted_and_name_each_gpu_once_a_day(tmp_path, mon
     assert sum(len(gpus) for part in found for gpus in part["gpus"].values()) == 2 * 4
     for part in found:
         file = PartFile(part_path(tmp_path, part["day"], part["digest"]))
-        keys = file.frame(["node", "gpu", "time"]).to_numpy().tolist()
+        keys = file.samples(["node", "gpu"]).frame()[["node", "gpu", "time"]].to_numpy().tolist()
         assert keys == sorted(keys)
         assert len(keys) == part["rows"] <= 50
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from headroom.ingest.series import in_order
+from headroom.io.errors import InputError
 from headroom.io.part_file import PartFile, part_path, write_part
 from headroom.io.samples import Samples
 
@@ -72,7 +73,7 @@ def test_any_rows_come_back_to_the_last_bit(tmp_path, seed):
     ends = [(0, ROWS), (0, 1), (ROWS - 1, ROWS), (1000, 2000), (999, 2001), (1234, 1240)]
     scattered = np.flatnonzero(rng.random(ROWS) < 0.01)
     for rows in (*(slice(*pair) for pair in ends), scattered):
-        assert_same(file.frame(rows=rows), frame.iloc[rows])
+        assert_same(file.samples(rows=rows).frame(), frame.iloc[rows])
     assert file.time_span() == (frame["time"].min(), frame["time"].max())
     table = pa.ipc.open_file(path).read_all()
     table.validate(full=True)
@@ -95,3 +96,13 @@ def test_equal_rows_give_one_file_however_they_were_cut(tmp_path):
 def test_bytes_for_a_value(tmp_path, name, most):
     table = pa.ipc.open_file(stored([samples(0)], tmp_path)).read_all()
     assert table[name].get_total_buffer_size() <= most * ROWS
+
+
+@pytest.mark.parametrize("lost", [slice(None), slice(-50, None), slice(-300, -10), slice(8, 4000)])
+@pytest.mark.parametrize("is_cut", [True, False])
+def test_a_part_with_bytes_lost_or_zeroed_is_named(tmp_path, lost, is_cut):
+    content = bytearray((path := stored([samples(0)[:100]], tmp_path)).read_bytes())
+    content[lost] = b"" if is_cut else bytes(len(content[lost]))
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=path.name):
+        PartFile(path)
