@@ -254,7 +254,10 @@ def test_the_months_benchmark_feeds_days_as_one_run_would_plan_them(site):
         cut_down(read_json(newest), Path(), disk_gb=0)
         if day == 4:  # Of the first day, the long job has just the rows of its node.
             (part,) = site.work.glob("samples/*/2026-03-02/*.arrow")
-            assert PartFile(part).frame()["node"].value_counts().to_dict() == {"n2": 24, "n1": 1}
+            assert PartFile(part).samples().frame()["node"].value_counts().to_dict() == {
+                "n2": 24,
+                "n1": 1,
+            }
     site.compute()
     assert numbers(computed) == list(range(6))
     assert site.tables() == fresh()
