@@ -14,10 +14,12 @@ from headroom.fleet.readings import metrics_of
 from headroom.fleet.rgu import GpuTable
 from headroom.ingest.jobs import read_devices, read_jobs
 from headroom.ingest.sources import Reading
+from headroom.ingest.spans import label_spans
 from headroom.ingest.telemetry import store_samples
 from headroom.io.audit import Audit, combine
 from headroom.io.files import read_yaml
 from headroom.io.paths import HARDWARE
+from headroom.io.samples import Label
 from headroom.preview.roles import FORMATS, LIMITS, SourcePart, source_parts
 from headroom.readers.formats import Formats, Records
 from headroom.schema.calendar import epoch_ms
@@ -32,14 +34,13 @@ MAX_JOINING_S = 4
 class _SampleNotes(Reading):
     """Keeps each node's sampled stretches, and the metrics that have values."""
 
-    spans: list[tuple[str, int, int]] = field(default_factory=list)
+    spans: list[tuple[str | None, int, int]] = field(default_factory=list)
     metrics: set[str] = field(default_factory=set)
 
     def note(self, formats: Formats, rows: Records) -> None:
         if formats is FORMATS["telemetry"] and isinstance(rows, pd.DataFrame):
-            times = rows["time"].groupby(rows["node"])
-            first, last = times.min(), times.max()
-            self.spans += zip(first.index.tolist(), first.tolist(), last.tolist(), strict=True)
+            found = label_spans([Label.of(rows["node"])], rows["time"].to_numpy())
+            self.spans += [(node, first, last) for (node,), first, last in found]
             others = set(rows.columns).difference(SAMPLE_LABELS, self.metrics)
             self.metrics |= {name for name in others if rows[name].notna().any()}
 

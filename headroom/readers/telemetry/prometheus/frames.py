@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from headroom.io.audit import Audit
 from headroom.readers.columns import Columns
@@ -94,14 +97,26 @@ class _File:
 
 def _samples(cells: pd.DataFrame, table: Table, metric: str) -> pd.DataFrame:
     """The rows that are selected, with the same columns in all of the table's batches."""
-    kept = {name: cells[name] for name in ("time", "value", "node", "gpu", "job_id", "gpu_model")}
-    for name in ("cluster", "uuid", "pod"):
-        if table.has(name) if len(table.batches) > 1 else cells[name].notna().any():
-            kept[name] = cells[name]
+    kept = ["time", "value", "node", "gpu", "job_id", "gpu_model"]
+    for name in filter(table.has, ("cluster", "uuid", "pod")):
+        if len(table.batches) > 1 or cells[name].array.notna().any():
+            kept.append(name)
+    samples = cells[kept]
+    samples.columns = pd.Index([metric if name == "value" else name for name in kept], object)
     if metric in OF_THE_BOARD:
-        kept["board_share"] = sharing.board_shares(cells)
-    samples = pd.DataFrame(kept, copy=False).rename(columns={"value": metric})
-    return samples if cells["selected"].all() else samples[cells["selected"]]
+        samples["board_share"] = sharing.board_shares(cells)
+    selected = cells["selected"].to_numpy()
+    return samples if selected.all() else samples[selected]
+
+
+def _as_floats(cells: pd.Series) -> pd.Series:
+    """Text that is all plain numbers is spared the search for every other spelling."""
+    if cells.dtype == "str":
+        with suppress(pa.ArrowInvalid):
+            values = pa.array(cells.array).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            if not np.isnan(values).any():
+                return pd.Series(values, cells.index, copy=False)
+    return cells
 
 
 def _frames(named: Named, file: _File, source: Source, audit: Audit) -> Iterator[pd.DataFrame]:
@@ -113,6 +128,8 @@ def _frames(named: Named, file: _File, source: Source, audit: Audit) -> Iterator
     for block in file.blocks(named, own):
         columns = Columns(block, plain, own)
         columns.factors.setdefault(metric, factor)
+        if source.decimal != "," and metric in columns.cells:
+            columns.cells[metric] = _as_floats(columns.cells[metric])
         at = epoch_ms(columns.cells["time"])
         is_plain = at.all() and not is_text(columns.cells["time"])  # Else each needs a verdict.
         yield sample_frame(columns, "UTC", {metric: metric}, at if is_plain else None)

@@ -75,7 +75,7 @@ def is_shared_by_jobs(cells: pd.DataFrame) -> pd.Series:
 
 def join_pods(block: Block, metric: str, audit: Audit) -> None:
     """A job's pods on one device become one row: the card's, if no other job is on it."""
-    if block.cells["pod"].isna().all():
+    if block.cells["pod"].array.isna().all():
         return
     own = units_by_pod(block.cells) if metric in OF_A_POD else set()
     again = block.cells["pod"].notna() & block.cells.duplicated(["unit", "at", "job_id", "pod"])

@@ -65,7 +65,7 @@ class Table:
         return self.devices[name].take(self.series["device"])
 
     def has(self, label: str) -> bool:
-        return bool(self._label(label).notna().any())
+        return bool((self.devices[label].array.codes[self.series["device"]] >= 0).any())
 
     def nodes(self) -> set[str]:
         return set(self._label("node").unique())
@@ -90,12 +90,12 @@ class Table:
     def cells(self, batch: int) -> pd.DataFrame:
         series = self.series[self.series["batch"] == batch]
         count = series["count"]
-        cells = self.devices.take(series["device"].repeat(count)).reset_index(drop=True)
-        cells["time"] = time = self.spool.column(series["number"], TIMES)
-        cells["value"], cells["at"] = self.spool.column(series["number"], VALUES), epoch_ms(time)
-        skipped = series["first_row"] - (count.cumsum() - count)
-        cells.index = pd.Index(np.arange(len(cells)) + skipped.repeat(count))
-        return cells
+        rows, skipped = series["device"].repeat(count), series["first_row"] - count.cumsum() + count
+        time, value = (self.spool.column(series["number"], which) for which in (TIMES, VALUES))
+        points = pd.DataFrame({"time": time, "value": value, "at": epoch_ms(time)}, copy=False)
+        cells = self.devices.take(rows)
+        cells.index = points.index = pd.Index(np.arange(len(rows)) + skipped.repeat(count))
+        return pd.concat([points, cells], axis=1)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         return map(self.cells, self.batches)

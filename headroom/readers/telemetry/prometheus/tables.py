@@ -2,7 +2,8 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from headroom.io.audit import Audit
 from headroom.io.errors import InputError
 from headroom.readers.archive import Member
 from headroom.readers.fields import AMD
+from headroom.readers.ids import categorical
 from headroom.readers.telemetry.prometheus import labels as of_labels
 from headroom.readers.telemetry.prometheus.labels import LABELS, OF_A_HOLDER, Device, Labels
 from headroom.readers.telemetry.prometheus.reply import FIX, all_series
@@ -37,35 +39,65 @@ def _name(name: str, labels: Labels, stated: Collection[str]) -> str:
     return name
 
 
-def _numbers(table: pd.DataFrame) -> pd.Series:
-    return table.groupby(list(table), dropna=False, sort=False).ngroup()
+class _Row(NamedTuple):
+    """What one set of labels says."""
+
+    number: int
+    which: Device
+    serial: str | None
+    others: frozenset[tuple[str, str]]
+    selected: bool
 
 
-def _with_cards(series: pd.DataFrame) -> pd.DataFrame:
-    """AMD's partitions share only a serial number, and Jobstats' slices only their board."""
-    boards = _numbers(series[["cluster", "node", "board"]])
-    own_uuids = series["uuid"].str.startswith("mig-").groupby(boards).transform("any")
-    name = (series["board"] + " " + series["uuid"].mask(own_uuids).fillna("")).astype("str")
-    sliced = series["gpu"] != series["board"]
-    name = name.mask(sliced & series["serial"].notna(), series["serial"])
-    card = _numbers(series[["cluster", "node"]].assign(name=name))
-    unit = _numbers(series[["gpu"]].assign(card=card))
-    # No reading bears on another group's. A serial number can join a node's boards.
-    by_serial = (sliced & series["serial"].notna()).groupby(series["node"]).transform("any")
-    group = _numbers(series[["cluster", "node"]].assign(board=series["board"].mask(by_serial)))
-    return series.drop(columns="serial").assign(card=card, unit=unit, sliced=sliced, group=group)
+def _numbers(keys: Iterable[Hashable]) -> list[int]:
+    """A number for each key, in the order in which they first appear."""
+    seen: dict[Hashable, int] = {}
+    return [seen.setdefault(key, len(seen)) for key in keys]
 
 
-def _with_namespaces(series: pd.DataFrame, file: str, audit: Audit) -> pd.DataFrame:
+def _cards(rows: Sequence[_Row]) -> dict[str, list]:
+    """AMD's partitions share only a serial number, and Jobstats' slices only their board.
+
+    No reading of one `group` bears on another's: it is a board, or a node with such partitions.
+    """
+    devices = [row.which for row in rows]
+    serials = [row.serial if row.which.gpu != row.which.board else None for row in rows]
+    own_uuids = {(d.cluster, d.node, d.board) for d in devices if (d.uuid or "")[:4] == "mig-"}
+    joined = {d.node for d, serial in zip(devices, serials, strict=True) if serial}
+
+    def card(device: Device, serial: str | None) -> Hashable:
+        uuid = None if (device.cluster, device.node, device.board) in own_uuids else device.uuid
+        return device.cluster, device.node, serial or f"{device.board} {uuid or ''}"
+
+    cards = _numbers(map(card, devices, serials))
+    return {
+        "card": cards,
+        "unit": _numbers(zip(cards, (d.gpu for d in devices), strict=True)),
+        "sliced": [d.gpu != d.board for d in devices],
+        "group": _numbers((d.cluster, d.node, d.node in joined or d.board) for d in devices),
+    }
+
+
+def _jobs(devices: Sequence[Device], file: str, audit: Audit) -> list[str | None]:
     """Pods of one name in several namespaces are several jobs."""
-    pods = series["pod"].where(
-        series["pod"].str.replace(r".*/", "", regex=True) == series["job_id"]
+    pods: dict[tuple, set[str]] = defaultdict(set)
+    for device in devices:
+        if device.pod and device.pod.rpartition("/")[2] == device.job_id:
+            pods[device.cluster, device.job_id].add(device.pod)
+    twice = {job: own for job, own in pods.items() if len(own) > 1}
+    audit.add(
+        "read", TelemetryReason.POD_NAME_TWICE, len(set().union(*twice.values())), file, "jobs"
     )
-    twice = (
-        pods.groupby([series["cluster"], series["job_id"]], dropna=False).transform("nunique") > 1
-    )
-    audit.add("read", TelemetryReason.POD_NAME_TWICE, pods[twice].nunique(), file, "jobs")
-    return series.assign(job_id=series["job_id"].mask(twice & pods.notna(), pods))
+    return [d.pod if d.pod in twice.get((d.cluster, d.job_id), ()) else d.job_id for d in devices]
+
+
+def _devices(rows: Sequence[_Row], file: str, audit: Audit) -> pd.DataFrame:
+    """Text is categorical, or it would be copied for each point."""
+    _, which, _, others, selected = zip(*rows, strict=True)
+    texts = dict(zip(Device._fields, zip(*which, strict=True), strict=True))
+    texts["job_id"] = tuple(_jobs(which, file, audit))
+    labels = {name: categorical(own) for name, own in texts.items()}
+    return pd.DataFrame(labels | {"others": others, "selected": selected} | _cards(rows))
 
 
 def _batches(sizes: np.ndarray) -> np.ndarray:
@@ -101,7 +133,7 @@ def read_tables(member: Member, spool: Spool, source: Source, audit: Audit) -> d
     chosen = source.their_names | {ours: ours for ours in fixed}
     stated = {name.lower() for name in source.their_names.values()}
     known: dict[int, Device] = {}
-    rows: dict[tuple[int, bool], tuple] = {}
+    rows: dict[tuple[int, bool], _Row] = {}
     others: dict[frozenset, frozenset] = {}  # Many are equal, and one copy will do.
     found: dict[str, array] = defaultdict(lambda: array("i"))
     seen: set[str] = set()
@@ -132,18 +164,10 @@ def read_tables(member: Member, spool: Spool, source: Source, audit: Audit) -> d
                 audit.add("read", TelemetryReason.CONTAINER_NAME, 1, location, "series")
             if (key := (holder, not unmet)) not in rows:
                 own = of_labels.other_labels(labels, which)
-                more = labels.get("serial_number"), others.setdefault(own, own), not unmet
-                rows[key] = (*which, *more, len(rows))
-            found[_name(name, labels, stated)].extend((number, rows[key][-1]))
+                serial, own = labels.get("serial_number"), others.setdefault(own, own)
+                rows[key] = _Row(len(rows), which, serial, own, not unmet)
+            found[_name(name, labels, stated)].extend((number, rows[key].number))
     if seen and (absent := wanted.keys() - seen - OF_A_HOLDER):
         problem = f"has no label {min(absent)}, which `select` names"
         raise InputError(member.name, problem, f"Use one of {', '.join(sorted(seen)[:30])}")
-    if not rows:
-        return {}
-    text = [*Device._fields, "serial"]
-    devices = pd.DataFrame([row[:-1] for row in rows.values()], None, [*text, "others", "selected"])
-    devices = _with_cards(devices.astype(dict.fromkeys(text, "str")))
-    if devices["pod"].notna().any():
-        devices = _with_namespaces(devices, member.name, audit)
-    # Their text would be copied for each point.
-    return _tables(devices.astype(dict.fromkeys(Device._fields, "category")), found, spool)
+    return _tables(_devices(list(rows.values()), member.name, audit), found, spool) if rows else {}
