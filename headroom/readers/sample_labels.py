@@ -1,6 +1,7 @@
 """The labels in a table of samples: their other names, `select`, and MIG slices."""
 
 import re
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from headroom.readers.tabular import plain_name
 from headroom.schema.metrics import OF_THE_BOARD
 from headroom.schema.reasons.telemetry import TelemetryReason
 
-SPELLING = {"node": short_name, "uuid": str.lower}
+SPELLING: dict[str, Callable[[str], str]] = {"node": short_name, "uuid": str.lower}
 _SLICE = re.compile(r"[0-9]+/[0-9]+")
 _ALIASES = {"cluster_name": "cluster", "gpu_uuid": "uuid", "pod_name": "pod"}
 # dcgm-exporter's labels of a MIG slice: the label that each is added to, and what comes between.
