@@ -6,6 +6,7 @@ would do nothing, since an application's rows often share one reference.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ SURVIVES = 0.5
 MIN_BINS, MAX_BINS, RUNS_IN_A_BIN = 4, 8, 5
 # With this many applications, a forest that takes a tenth of the time is enough to rank features.
 MANY_APPLICATIONS = 100
-SMALL_FOREST = {"n_estimators": 30, "max_features": 1 / 3, "min_samples_leaf": 2}
+SMALL_FOREST: dict[str, Any] = {"n_estimators": 30, "max_features": 1 / 3, "min_samples_leaf": 2}
 SWAPS = ("permutation", "same_missing", "same_pace")
 
 

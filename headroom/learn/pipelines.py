@@ -1,7 +1,7 @@
 """The steps that models share. Every step is fitted on training rows only.
 
 They are plain numpy. A study fits thousands of small tables, on which the checks of scikit-learn's
-`Pipeline`, `SimpleImputer`, `StandardScaler` and `Ridge` take ten times as long as their sums.
+`Pipeline`, `SimpleImputer`, `StandardScaler` and `Ridge` take far longer than their sums.
 """
 
 from abc import ABC, abstractmethod

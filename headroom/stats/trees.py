@@ -1,6 +1,6 @@
 """scikit-learn's forests, tree for tree, without its checks and copies around each tree.
 
-On a few hundred rows those take several times as long as growing the tree.
+On small tables those take up to ten times as long as growing the tree.
 """
 
 import re
@@ -23,13 +23,12 @@ class Growth:
     classes: int
     features: int
     min_leaf: int = 1
-    max_depth: int = _MAX_INT
     splitter: Literal["best", "random"] = "best"
 
     def tree(
         self, x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, rng: np.random.RandomState
     ) -> Any:
-        """What scikit-learn keeps in `tree_`. `x` is from `as_input`, and `y` is one column."""
+        """What scikit-learn keeps in `tree_`. `x` is in single precision, and `y` is one column."""
         grow = self._built if _is_tested() else self._fitted
         return grow(x, y, weights, rng)
 
@@ -40,7 +39,7 @@ class Growth:
         criterion = _criterion.Gini(1, classes) if self.classes > 1 else _criterion.MSE(1, len(y))
         kind = _splitter.BestSplitter if self.splitter == "best" else _splitter.RandomSplitter
         splitter = kind(criterion, self.features, leaf, 0.0, rng, None)
-        builder = _tree.DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, self.max_depth, 0.0)
+        builder = _tree.DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, _MAX_INT, 0.0)
         tree = _tree.Tree(x.shape[1], classes, 1)
         builder.build(tree, x, y, weights, None)
         return tree
@@ -50,7 +49,6 @@ class Growth:
 
         estimator = (DecisionTreeClassifier if self.classes > 1 else DecisionTreeRegressor)(
             splitter=self.splitter,
-            max_depth=self.max_depth,
             min_samples_leaf=self.min_leaf,
             max_features=self.features,
             random_state=rng,
@@ -65,8 +63,8 @@ def _is_tested() -> bool:
     return tuple(map(int, re.findall(r"\d+", sklearn.__version__)[:2])) <= NEWEST_TESTED
 
 
-def as_input(x: np.ndarray) -> np.ndarray:
-    """Single precision, as trees compare it. Gaps must have been filled."""
+def _single_precision(x: np.ndarray) -> np.ndarray:
+    """As trees compare it. Gaps must have been filled."""
     x = np.ascontiguousarray(x, np.float32)
     if not np.isfinite(x).all():
         raise ValueError("A tree's input is missing, infinite or too large for single precision")
@@ -84,11 +82,11 @@ class Forest:
     extra: bool = False
 
     def _growth(self, width: int) -> Growth:
-        tried, splitter = max(1, int(self.max_features * width)), "random" if self.extra else "best"
-        return Growth(1, tried, self.min_samples_leaf, splitter=splitter)
+        tried = max(1, int(self.max_features * width))
+        return Growth(1, tried, self.min_samples_leaf, "random" if self.extra else "best")
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
-        x, y = as_input(x), np.array(y, float).reshape(-1, 1)
+        x, y = _single_precision(x), np.array(y, float).reshape(-1, 1)
         if len(x) != len(y) or not x.size or not np.isfinite(y).all():
             raise ValueError("A forest needs rows, and a finite target for each")
         growth, rng = self._growth(x.shape[1]), np.random.RandomState(self.seed)
@@ -104,11 +102,12 @@ class Forest:
     def _input(self, x: np.ndarray) -> np.ndarray:
         if x.shape[1] != self.width:
             raise ValueError(f"The forest was fitted to {self.width} columns, not {x.shape[1]}")
-        return as_input(x)
+        return _single_precision(x)
 
     def _mean(self, x: np.ndarray) -> np.ndarray:
         x = self._input(x)
-        return sum(tree.predict(x) for tree in self.trees) / len(self.trees)
+        total: Any = sum(tree.predict(x) for tree in self.trees)
+        return total / len(self.trees)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         return self._mean(x)[:, 0]
