@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from headroom.features.day import compute_day
+from headroom.features.day import store_day
 from headroom.features.merge import LABELS, merge_audits, merge_days
 from headroom.features.plan import plan_days, stored_parts
 from headroom.fleet.jobs import job_table
@@ -104,8 +104,7 @@ def fleet(folder, jobs, telemetry=(), devices=(), **more):
         store_samples(source, expand(source.path), settings.timezone, stores[-1], reading)
     plans = plan_days(records, device_map, stored_parts(stores), settings.timezone)
     for name, spec in plans.items():
-        day = compute_day(spec, min_stretch_s=settings.waste.min_idle_stretch_s)
-        day.write(folder / name)
+        store_day(spec, folder / name, min_stretch_s=settings.waste.min_idle_stretch_s)
     tables = {}
     for kind in LABELS:
         merge_days(kind, [folder / name for name in plans], folder / f"{kind}.parquet", False)

@@ -29,9 +29,6 @@ class Day(NamedTuple):
     timelines: pd.DataFrame
     audit: pd.DataFrame
 
-    def write(self, folder: Path) -> None:
-        write_day(self._asdict(), folder)
-
 
 def _beside(*tables: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.reset_index(drop=True) for table in tables], axis=1)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import cast
 
-from headroom.features.day import compute_day
+from headroom.features.day import store_day
 from headroom.features.plan import lacking_parts
 from headroom.features.records import Plan
 from headroom.io.errors import InputError
@@ -21,7 +21,7 @@ def extract(plan: Path, folder: Path, dataset: Fleet) -> None:
             "these samples were deleted after the days were planned",
             "Run again with `--forcerun plan_days`, which has them read from the exports",
         )
-    compute_day(day, engine, features.set, dataset.waste.min_idle_stretch_s).write(folder)
+    store_day(day, folder, engine, features.set, dataset.waste.min_idle_stretch_s)
 
 
 def all_days(plans: Path, dataset: Fleet) -> list[Path]:

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from support import fleet, job, series
 
 from headroom.features import batches
 from headroom.features import series as layout
-from headroom.features.day import compute_day
+from headroom.features.day import compute_day, store_day
+from headroom.io.days import read_day
 from headroom.io.errors import InputError
-from headroom.io.files import read_parquet
 from headroom.io.part_file import PartFile
 from headroom.runner import resources
 from headroom.settings.fleet import Features
@@ -95,11 +94,10 @@ def test_a_batch_holds_neighbouring_nodes_within_its_budget(monkeypatch):
 def test_a_day_is_stored_as_computed_and_a_damaged_part_is_named(tmp_path):
     rows = [series(gpu_util=[0.5, 0.5], power_w=[1, np.nan])]
     [plan] = fleet(tmp_path, [job("1")], rows).plans.values()
-    day = compute_day(plan)
-    day.write(tmp_path / "day")
-    for name, table in day._asdict().items():
-        pd.testing.assert_frame_equal(read_parquet(tmp_path / "day" / f"{name}.parquet"), table)
-    assert pq.read_table(tmp_path / "day/features.parquet")["power_w__mean_abs_change"].null_count
+    store_day(plan, tmp_path / "day")
+    for name, table in compute_day(plan)._asdict().items():
+        pd.testing.assert_frame_equal(read_day(tmp_path / "day", name).to_pandas(), table)
+    assert read_day(tmp_path / "day", "features")["power_w__mean_abs_change"].null_count
     [part] = Path(plan["parts"][0]["folder"]).glob("*/*.arrow")
     part.write_bytes(part.read_bytes()[:-50])
     with pytest.raises(InputError, match=part.name):
