@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
@@ -75,12 +76,15 @@ def _span(user: Any) -> str:
 
 def recoverable_paragraphs(user: Any, jobs: pd.DataFrame, shown: int, waste: Waste) -> list[str]:
     """`user` is a row of user_ranking.csv, and `jobs` are that user's part of `recent_jobs`."""
-    exempt, jobs = jobs[jobs["exempt"]], jobs[~jobs["exempt"]]
-    held, hours = jobs["gpu_hours"].sum(), jobs["recoverable_gpu_hours"].sum()
-    least = "at least " if jobs["examined_gpu_hours"].sum() < COMPLETE * held else ""
+    exempt, idle = jobs["exempt"].to_numpy(), jobs["recoverable_gpu_hours"].to_numpy()
+    held, hours, examined = (
+        np.nansum(jobs[f"{part}gpu_hours"].to_numpy()[~exempt])
+        for part in ("", "recoverable_", "examined_")
+    )
+    least = "at least " if examined < COMPLETE * held else ""
     left_out = worth = ""
-    if len(exempt):
-        left_out = f" This leaves out {plural(len(exempt), 'exempt job')}."
+    if exempt.any():
+        left_out = f" This leaves out {plural(exempt.sum(), 'exempt job')}."
     elif pd.notna(user.recoverable_cost):
         currency = user.currency if pd.notna(user.currency) else ""
         worth = f", worth {money(user.recoverable_cost, currency)}"
@@ -90,7 +94,9 @@ def recoverable_paragraphs(user: Any, jobs: pd.DataFrame, shown: int, waste: Was
         f"{waste.min_idle_stretch_s / 60:g} minutes or more at a time. Others could use that time, "
         f"and nothing of yours has to run faster.{left_out} These jobs had the most:"
     )
-    several = jobs["cluster"].nunique() > 1
+    several = jobs["cluster"][~exempt].nunique() > 1
+    listed = np.flatnonzero(~exempt & (idle > 0))
+    worst = jobs.iloc[listed[np.argsort(-idle[listed], kind="stable")[:shown]]]
     rows = [
         [
             _one_line(job.job_id)
@@ -100,9 +106,7 @@ def recoverable_paragraphs(user: Any, jobs: pd.DataFrame, shown: int, waste: Was
             f"{job.recoverable_gpu_hours:,.1f}",
             job.cause,
         ]
-        for job in jobs[jobs["recoverable_gpu_hours"] > 0]
-        .nlargest(shown, "recoverable_gpu_hours")
-        .itertuples()
+        for job in worst.itertuples()
     ]
     headers = ["Job", "Name", "GPU-hours", "Idle", "Main cause"]
     align = ["left", "left", "right", "right", "left"]

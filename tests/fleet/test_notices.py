@@ -104,6 +104,20 @@ def test_a_draft_lists_the_worst_jobs_and_an_array_once(tmp_path):
     assert text.count("\nTo:") == 1
 
 
+def test_each_user_has_their_own_weeks_and_unit_for_the_worst_jobs(tmp_path):
+    def two_jobs(user, first, model):
+        """The second falls shorter of the threshold, on a card that is worth less."""
+        large, small = weekly(user, [0.1, 0.07], first)
+        return [large | {"gpu_model": "l40s"}, small | {"gpu_model": model}]
+
+    jobs = two_jobs("a", 0, "a100") + two_jobs("b", 1, "unheard-of") + weekly("b", [0.2])
+    jobs += weekly("a", [0.0], first=-2)
+    found, result = table(tmp_path, jobs)
+    worst = notices.worst_jobs(result.jobs, found, result.settings.waste, "UTC")
+    listed = {user: own["job"].tolist() for user, own in worst.items()}
+    assert listed == {"a": ["a0", "a1"], "b": ["b2", "b1"]}
+
+
 def test_a_draft_never_rounds_a_mean_up_to_the_threshold_or_that_down(tmp_path):
     result = fleet(tmp_path, covered(weekly("u", [0.123, 0.12497])), waste={"threshold": 0.125})
     waste, rules = result.settings.waste, result.settings.notices
