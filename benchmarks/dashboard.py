@@ -10,10 +10,12 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import Page
 
 from headroom.settings.dataset import Fleet
 
@@ -28,8 +30,9 @@ from headroom.present.dashboard.choice import with_timelines  # noqa: E402
 from headroom.present.dashboard.content import Content, with_shares  # noqa: E402
 from headroom.present.dashboard.page import dashboard  # noqa: E402
 
-REPEATS = 5
+REPEATS = 3
 METRICS = ["gpu_util", "sm_occupancy", "gpu_mem_util"]
+PAINTED = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 # Each starts from the page as it opens.
 ACTIONS = {
     "Refilter: by execution": "set('basis', 'execution'); update()",
@@ -39,20 +42,17 @@ ACTIONS = {
     "Change the unit": "click('#units [value=gpu]')",
     "Sort": "click('#jobs th[data-name=start] button')",
     "Search": "search.value = 'run-12'; search.dispatchEvent(new Event('input'))",
+    "Open a first job": f"click('#jobs tbody button'); while (!job.open) {PAINTED}",
 }
-PAINTED = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-TIMED = f"""async () => {{
+# Does ACTION, and waits for the next painted frame.
+ACT = f"""async () => {{
     const {{filters, search}} = Object.fromEntries(
         ["filters", "search"].map(id => [id, document.getElementById(id)]));
     const click = selector => document.querySelector(selector).click();
     const set = (name, value) => filters.elements[name].value = value;
     const update = () => filters.dispatchEvent(new Event("change"));
-    click("#reset");
-    {PAINTED};
-    const started = performance.now();
     ACTION;
     {PAINTED};
-    return (performance.now() - started) / 1000;
 }}"""
 
 
@@ -130,18 +130,30 @@ def invented(count: int, folder: Path) -> tuple[Content, Fleet]:
     return Content(jobs, advice, gpus, pd.DataFrame(lines, columns=COLUMNS)), result.settings
 
 
+def cpu_seconds(page: Page) -> Iterator[tuple[str, float]]:
+    """For opening, those of the page's whole process. For each action, of its main thread."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def after(action: str, clock: str = "ThreadTime") -> float:
+        page.evaluate(ACT.replace("ACTION", action))
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == clock)
+
+    yield "Open", after("", "ProcessTime")
+    for name, action in ACTIONS.items():
+        started = after("click('#reset')")
+        yield name, after(action) - started
+
+
 def timings(file: Path) -> dict[str, list[float]]:
-    """Seconds until the next frame is painted. Each repeat has a new browser context."""
-    seconds: dict[str, list[float]] = {name: [] for name in ("Open", *ACTIONS, "Open a first job")}
+    """CPU seconds until the next frame is painted. Each repeat has a new browser context."""
+    seconds: dict[str, list[float]] = {name: [] for name in ("Open", *ACTIONS)}
     with chromium() as browser:
         for _ in range(REPEATS):
             with watched(browser, file) as page:
-                opened = f"async () => {{ {PAINTED}; return performance.now() / 1000; }}"
-                seconds["Open"].append(page.evaluate(opened))
-                for name, action in ACTIONS.items():
-                    seconds[name].append(page.evaluate(TIMED.replace("ACTION", action)))
-                job = f"click('#jobs tbody button'); while (!job.open) {PAINTED}"
-                seconds["Open a first job"].append(page.evaluate(TIMED.replace("ACTION", job)))
+                for name, used in cpu_seconds(page):
+                    seconds[name].append(used)
     return seconds
 
 
@@ -152,10 +164,10 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         data, settings = invented(arguments.jobs, Path(folder))
-        file, started = arguments.keep or Path(folder) / "dashboard.html", time.perf_counter()
+        file, started = arguments.keep or Path(folder) / "dashboard.html", time.process_time()
         file.write_text(dashboard(data, settings), encoding="utf-8")
         print(f"{len(data.jobs):,} jobs on {len(data.gpus):,} GPUs")
-        print(f"{file.stat().st_size / 1e6:.1f} MB, built in {time.perf_counter() - started:.1f} s")
+        print(f"{file.stat().st_size / 1e6:.1f} MB, built in {time.process_time() - started:.1f} s")
         for name, each in timings(file).items():
             print(f"{name:30} median {statistics.median(each):.2f} s, slowest {max(each):.2f} s")
 
