@@ -87,7 +87,8 @@ class Sacct(Format):
             self._held = self._held or _SmallFiles(source, kind, Audit(audit.source))
             self._held.add(file, first[0], own)
             return
-        each = (blocks.as_block([(file, table)]) for table in chain(first, tables))
+        ahead = (first.pop(0) for _ in range(len(first)))  # The list would keep them in memory.
+        each = (blocks.as_block([(file, table)]) for table in chain(ahead, tables))
         found = [job_rows(each, source, own)] if first else []
         audit.extend(own.counts())
         yield from found

@@ -118,7 +118,8 @@ class Folding:
         self._records.append(
             records.assign(
                 id=ids,
-                cluster=clusters,
+                cluster=clusters.astype("category"),
+                state=records["state"].astype("category"),
                 accepted=ids.index.isin(rows.index),
                 owned=owned.reindex(ids.index, fill_value=True),
                 one_task_only=rows["one_task_only"].reindex(ids.index, fill_value=False),
@@ -132,7 +133,7 @@ class Folding:
         """For an export without states."""
         for rows in (*self._jobs, *self._records):
             running = rows["start"].notna() & rows["end"].isna()
-            rows["state"] = rows["state"].mask(running, "RUNNING")
+            rows["state"] = rows["state"].astype("str").mask(running, "RUNNING")
 
     def _usage(self, block: Records, audit: Audit) -> pd.DataFrame:
         blocks, self._records = self._records, []
@@ -140,6 +141,7 @@ class Folding:
         count, found, remarked = min(len(blocks), MAX_PARTS), [], defaultdict(list)
         for part in range(count):
             records = pd.concat(rows[rows["hash"] % count == part] for rows in blocks)
+            records = records.astype({"cluster": "str", "state": "str"})
             several = np.isin(file_numbers(records.index), clusters.index[clusters > 1])
             used, remarks = _fold(records.assign(has_clusters=several))
             found.append(used)
@@ -147,6 +149,7 @@ class Folding:
                 remarked[remark].append(where.index[where].to_numpy())
         for (outcome, reason, unit), rows in remarked.items():
             block.mark(audit, outcome, reason, pd.Index(np.concatenate(rows)), unit)
+        del blocks, records
         return pd.concat(found).sort_index()
 
     def jobs(self, block: Records, audit: Audit) -> pd.DataFrame:
