@@ -10,7 +10,7 @@ DAY_SETTINGS = ("features", "waste.min_idle_stretch_s")
 rule ingest_jobs:
     """Read the job records, or find the jobs in the telemetry, and the device map."""
     input:
-        files=lambda wildcards: as_inputs(find.job_sources(wildcards)),
+        files=find.job_inputs,
         samples=find.samples_with_jobs,
         key=find.pseudonym_key,
         code=code_of("ingest_jobs"),
@@ -40,7 +40,7 @@ rule ingest_jobs:
 rule ingest_telemetry:
     """Store one large file's samples by day, or those of a source's small files that are new."""
     input:
-        files=lambda wildcards: as_inputs(find.batch(wildcards).files),
+        files=find.batch_inputs,
         code=code_of("ingest_telemetry"),
     output:
         manifest="results/{dataset}/work/samples/{batch}/manifest.json",

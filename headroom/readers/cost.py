@@ -1,4 +1,4 @@
-"""The memory and time that reading telemetry takes, judged from the first bytes of its files.
+"""The memory and time that reading exports takes, judged from the first bytes of its files.
 
 docs/methods/performance.md has the measurements behind the numbers.
 """
@@ -57,6 +57,7 @@ COSTS = {
 WORKBOOK = Cost(4, 1)  # An estimate.
 # Of a reply only the series' labels stay in memory. Other JSON is parsed whole.
 PROMETHEUS = Cost(0.2, 0.15)
+SACCT = Cost(3, 0.6)
 _REPLY = re.compile(rb'"resultType"|"metric"\s*:\s*\{')
 
 
@@ -135,3 +136,14 @@ def telemetry_needs(files: Iterable[str], include: str | None = None) -> Needs:
     memory = max((megabytes for megabytes, _ in each), default=0)
     minutes = START_MINUTES + round(sum(seconds for _, seconds in each) / 60)
     return Needs(max(STREAMED_MB, 1000 + memory), minutes)
+
+
+def sacct_needs(files: Iterable[str]) -> Needs:
+    """Of sacct's text, which is read in blocks. The jobs of all files stay in memory."""
+    unpacked_mb = 0.0
+    for path in map(Path, files):
+        with suppress(OSError), path.open("rb") as file:
+            is_packed = compression_of(head := file.read(8)) or is_zip(head)
+            unpacked_mb += path.stat().st_size * (USUAL_RATIO if is_packed else 1) / 1e6
+    minutes = START_MINUTES + round(SACCT.seconds * unpacked_mb / 60)
+    return Needs(1000 + SACCT.memory * unpacked_mb, minutes)

@@ -80,6 +80,23 @@ class Lookups:
         fleet = self.study.fleet(wildcards.dataset)
         return self.study.files([*(fleet.jobs or fleet.telemetry), *fleet.devices])
 
+    def job_inputs(self, wildcards: Any) -> list[str]:
+        files, has_records = self.job_sources(wildcards), self.study.fleet(wildcards.dataset).jobs
+        return as_inputs(files) if has_records else self._newest(files)
+
+    def batch_inputs(self, wildcards: Any) -> list[str]:
+        return self._newest(self.batch(wildcards).files)
+
+    def _newest(self, files: Iterable[str]) -> list[str]:
+        """The files that rules make, and the newest of the others, which may be thousands.
+
+        Snakemake spends a millisecond on each input, and the rule's stamp covers them all.
+        """
+        named = as_inputs(files)
+        own = [file for file in named if not self.study.is_made(file)]
+        newest = sorted(own, key=lambda file: Path(file).stat().st_mtime_ns)[-1:]
+        return [*filter(self.study.is_made, named), *newest]
+
     def samples_with_jobs(self, wildcards: Any) -> list[str]:
         """Without job records, storing the samples also finds when each job ran."""
         manifests = self.for_batches("results/{dataset}/work/samples/{batch}/manifest.json")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from headroom.readers.cost import Needs, sacct_needs
 from headroom.runner.lookups import Lookups
 from headroom.settings.fleet import Features
 
@@ -72,19 +73,21 @@ class JobNeeds:
             (base + per_input_mb * input.size_mb) * 2 ** (attempt - 1)
         )
 
-    def jobs_memory(self, wildcards: Any, input: Any, attempt: int) -> int:
-        """Telemetry that stands in for job records is streamed, a file at a time."""
-        if self._study.fleet(wildcards.dataset).jobs:
-            return self.memory(1000, 30)(wildcards, input, attempt)
-        batches = self._find.batches(wildcards.dataset).values()
-        return self.scaled(max(batch.needs.megabytes for batch in batches), attempt)
+    def _jobs(self, wildcards: Any, input: Any) -> Needs:
+        """Job records other than sacct's text are held whole."""
+        sources = self._study.fleet(wildcards.dataset).jobs
+        if not sources:  # Telemetry that stands in for them may be read again, a file at a time.
+            each = [batch.needs for batch in self._find.batches(wildcards.dataset).values()]
+            return Needs(max(n.megabytes for n in each), sum(n.minutes for n in each))
+        if all(source.format == "sacct" for source in sources):
+            return sacct_needs(self._find.job_sources(wildcards))
+        return Needs(1000 + 30 * input.size_mb, 30)
 
-    def jobs_minutes(self, wildcards: Any, attempt: int) -> int:
-        if self._study.fleet(wildcards.dataset).jobs:
-            return 30
-        return attempt * sum(
-            b.needs.minutes for b in self._find.batches(wildcards.dataset).values()
-        )
+    def jobs_memory(self, wildcards: Any, input: Any, attempt: int) -> int:
+        return self.scaled(self._jobs(wildcards, input).megabytes, attempt)
+
+    def jobs_minutes(self, wildcards: Any, input: Any, attempt: int) -> int:
+        return attempt * self._jobs(wildcards, input).minutes
 
     def batch_memory(self, wildcards: Any, attempt: int) -> int:
         return self.scaled(self._find.batch(wildcards).needs.megabytes, attempt)
