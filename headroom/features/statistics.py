@@ -48,11 +48,8 @@ class _Block:
 
         So this selects the upper middle. The largest value before it is the lower middle.
         """
-        starts, counts, values = (
-            self._series.starts,
-            self._series.counts,
-            self._series.values.copy(),
-        )
+        starts, counts = self._series.starts, self._series.counts
+        values = self._series.values.copy()
         minimum, middles = np.minimum.reduceat(values, starts, axis=-1), starts + counts // 2
         for rows in self._as_rows(values):
             rows.partition(rows.shape[-1] // 2)
@@ -81,9 +78,8 @@ class _Block:
 
 def statistics(series: Series, timed: Sequence[np.ndarray] = ()) -> Statistics:
     """The last two statistics need `timed`: the samples' `seconds`, and which are neighbours."""
-    position = np.arange(len(series.device)) - series.repeat(
-        series.starts + (series.counts - 1) / 2
-    )
+    middles = series.starts + (series.counts - 1) / 2
+    position = np.arange(len(series.device)) - series.repeat(middles)
     found = []
     for block in blocks(series.device, len(series.values)):
         some = Series(series.device[block], series.time_ms[block], series.values[:, block])

@@ -87,7 +87,7 @@ class Summary:
         """Each job's joules: a GPU's counter if it is sound, else its power times the interval."""
         replaced = (self._lost > REAL_PART) & (self._from_power[1] > self._from_counter[1])
         counted = (self._from_counter[0] > 0) & ~replaced
-        each = np.where(counted, self._from_counter, self._from_power)
+        each: np.ndarray = np.where(counted, self._from_counter, self._from_power)
         each[0] *= self._devices["board_share"].to_numpy()
         joules, seconds = self._jobs.sum(each)
         counter, energy = (
@@ -101,8 +101,8 @@ class Summary:
         """For each job: the mean of its GPUs' means and deviations, the peak, and what was seen."""
         jobs, (mean, peak, deviation, measured) = self._jobs, self._each
         gpus = jobs.count(mean)
-        tables = jobs.mean(mean), jobs.max(peak), jobs.mean(deviation), jobs.sum(measured)
-        tables += (np.where(gpus > 0, gpus, np.nan),)
+        tables = [jobs.mean(mean), jobs.max(peak), jobs.mean(deviation), jobs.sum(measured)]
+        tables.append(np.where(gpus > 0, gpus, np.nan))
         return {
             f"{self._metrics[index]}_{name}": table[index]
             for index in np.flatnonzero(gpus.any(axis=1))
