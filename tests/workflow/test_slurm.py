@@ -46,13 +46,17 @@ def test_each_large_day_is_a_job_of_its_own(login_node, tmp_path):
     two_days.loc[2:, "time"] += 86400
     two_days.assign(job_id=["1", "1", "2", "2"]).to_csv(tmp_path / "samples.csv", index=False)
     site = {"name": "site", "kind": "fleet", "timezone": "UTC", "features": {"large_day_values": 1}}
-    config = {"datasets": [site | {"telemetry": [{"path": "samples.csv"}]}]}
-    (tmp_path / "site.yaml").write_text(json.dumps(config))
+    site |= {"telemetry": [{"path": "samples.csv"}], "keep_samples": False}
     arguments = ["--directory", tmp_path, "--configfile", tmp_path / "site.yaml", *QUICK_POLLS]
     features = "results/site/features.parquet"
-    output = login_node("snakemake", features, "--profile", "slurm", *arguments)
-    assert len(re.findall(r"(?m)^rule extract_day:", output)) == 2
-    assert pd.read_parquet(tmp_path / features)["gpu_util__mean"].tolist() == [0.55, 0.55]
+    # The second time, one job reads the samples of both days again.
+    for restored, settings in enumerate([{}, {"waste": {"min_idle_stretch_s": 60}}]):
+        (tmp_path / "site.yaml").write_text(json.dumps({"datasets": [site | settings]}))
+        output = login_node("snakemake", features, "--profile", "slurm", *arguments)
+        assert len(re.findall(r"(?m)^rule extract_day:", output)) == 2
+        assert len(re.findall(r"(?m)^rule restore_samples:", output)) == restored
+        assert pd.read_parquet(tmp_path / features)["gpu_util__mean"].tolist() == [0.55, 0.55]
+        assert not list(tmp_path.glob("results/site/work/samples/*/*/*"))
 
 
 def test_a_job_killed_for_memory_is_retried_with_more_under_the_sites_settings(
