@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import cast
 
@@ -59,11 +59,11 @@ def _gpus_by_node(parts: Sequence[Contents]) -> dict[str, set[str]]:
     return dict(gpus)
 
 
-def _label_spans(parts: Mapping[str, list[Contents]]) -> dict[str, tuple[int, int]]:
+def _label_spans(days: Iterable[list[dict[str, list[int]]]]) -> dict[str, tuple[int, int]]:
     """The first and last time of each label."""
     spans: dict[str, tuple[int, int]] = {}
-    for part in chain.from_iterable(parts.values()):
-        for label, (first, last) in part["labels"].items():
+    for labels in chain.from_iterable(days):
+        for label, (first, last) in labels.items():
             earliest, latest = spans.get(label, (first, last))
             spans[label] = min(first, earliest), max(last, latest)
     return spans
@@ -92,12 +92,16 @@ def _pieces(scope: Scope, devices: pd.DataFrame, zone: str) -> Iterator[tuple[st
         for i in range(bisect_right(ends, window.start), bisect_left(starts, window.end)):
             if node in gpus[days[i]]:
                 yield days[i], _cut(window, starts[i], ends[i], scope)
-    windows = label_windows(jobs, _label_spans(parts), seen)
+    # Where each metric has a part of its own, a day's parts mostly have the same labels.
+    distinct = {
+        day: [same for same, _ in groupby(p["labels"] for p in parts[day])] for day in parts
+    }
+    windows = label_windows(jobs, _label_spans(distinct.values()), seen)
     for day, start, end in zip(days, starts, ends, strict=True):
         found = {
             window
-            for part in parts[day]
-            for label, (first, last) in part["labels"].items()
+            for labels in distinct[day]
+            for label, (first, last) in labels.items()
             for window in windows[label]
             if window.start <= last and first < window.end
         }
