@@ -95,7 +95,8 @@ def location_windows(
             continue
         # A node without telemetry is taken to be like the job's others.
         there = sum(seen) + max(seen) * (len(hosts[row]) - len(seen))
-        claim = (*own[row][:2], SHARED) if gpus < there or is_sharing else own[row]
+        first, last, _ = own[row]
+        claim = first, last, SHARED if gpus < there or is_sharing else row
         for node in hosts[row]:
             whole[node].append(claim)
     mapped: dict[str, dict[str, list[_Claim]]] = defaultdict(lambda: defaultdict(list))

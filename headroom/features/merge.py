@@ -34,7 +34,7 @@ def _joined(tables: deque[pa.Table]) -> Iterator[pa.Table]:
             if tables[0].schema != schema:
                 break
             some.append(tables.popleft())
-        yield pa.concat_tables(some).combine_chunks()
+        yield pa.concat_tables(some).combine_chunks() if len(some) > 1 else some[0]
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
