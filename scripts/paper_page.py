@@ -1,4 +1,3 @@
-import gc
 from pathlib import Path
 
 from headroom.present.paper.page import write_page
@@ -7,7 +6,6 @@ from headroom.runner.step import Step, running
 
 
 def paper_page(step: Step, invocation: list[str]) -> None:
-    gc.set_threshold(100_000)  # By default, collecting takes an eighth of this step's time.
     sources = [Results(Path(file).parent) for file in step.input.provenance]
     write_page(sources, invocation, Path(step.output.page).parent)
 

@@ -9,13 +9,27 @@ import runpy
 import socket
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
+import pyarrow as pa
 
 READY, SPENT = b"+", b"-"
 # A worker that holds more after a step gives way, so that the next step has that memory.
 MAX_IDLE_BYTES = 700_000_000
+
+
+def _has_run_users_model() -> bool:
+    """Its code may leave anything behind."""
+    models = sys.modules.get("headroom.learn.models._users")
+    return bool(models and models.users_model.cache_info().currsize)
+
+
+def _holds_much() -> bool:
+    """Arrow's pool keeps what a step has freed. Below the limit, that saves the next step time."""
+    process = psutil.Process()
+    if process.memory_info().rss > MAX_IDLE_BYTES:
+        pa.default_memory_pool().release_unused()
+    return bool(process.memory_info().rss > MAX_IDLE_BYTES)
 
 
 def serve(channel: socket.socket) -> None:
@@ -23,12 +37,10 @@ def serve(channel: socket.socket) -> None:
     gc.set_threshold(100_000)  # Imports and figures make many objects, and little garbage.
     for line in channel.makefile("rb"):
         runpy.run_path(os.fsdecode(line.rstrip(b"\n")), run_name="__main__")
-        # A step looks there for a user's own model, whose code may leave anything behind.
-        is_spent = str(Path.cwd()) in sys.path[len(search_path) :]
         sys.path[:] = search_path  # Snakemake's preamble adds to it.
         gc.collect()
         gc.freeze()  # What is left is mostly modules, which no collection need look at again.
-        is_spent |= psutil.Process().memory_info().rss > MAX_IDLE_BYTES
+        is_spent = _has_run_users_model() or _holds_much()
         with suppress(ConnectionError):  # The run was killed.
             channel.sendall(SPENT if is_spent else READY)
 

@@ -66,7 +66,10 @@ def test_a_worker_that_was_killed_while_idle_fails_no_step(run):
 
 @pytest.mark.parametrize(
     "leftover",
-    ["sys.path.append(os.getcwd())", "import headroom; headroom.held = b'x' * 710_000_000"],
+    [
+        "from headroom.learn.models._users import users_model; users_model('mine:Model')",
+        "import headroom; headroom.held = b'x' * 710_000_000",
+    ],
     ids=["a user's model", "much memory"],
 )
 def test_a_worker_that_holds_something_is_replaced(run, leftover):
