@@ -1,5 +1,7 @@
 """Runs Snakemake for `./run` and `headroom run`, with the flags that make a rerun just work."""
 
+import atexit
+import gc
 import hashlib
 import json
 import os
@@ -52,6 +54,9 @@ def _unlock(folder: Path) -> None:
 
 def launch(arguments: Sequence[str]) -> int:
     """Returns the exit code. Snakemake runs in this process, so signals reach it directly."""
+    # Collections among Snakemake's many imports, and the last at exit, take a sixth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from snakemake.cli import args_to_api, parse_args
     from snakemake.exceptions import print_exception
 
