@@ -142,12 +142,12 @@ class Reading:
         stamps = {path: stamp(path) for path in audits} if cache else {}
         stream = with_rows(self._opened(formats, source, audits), source)
         readers: dict[Format, None] = {}  # in the order of their first files
-        is_mixed = False  # Whether there are rows of which nothing says which files they are from.
+        has_held_back = False  # Such rows may be of any files, so no file's results can be cached.
 
         def held_back(reader: Format, held: Iterable[tuple[str, Records]]) -> Iterator[Found]:
-            nonlocal is_mixed
+            nonlocal has_held_back
             for name, rows in held:
-                is_mixed = True
+                has_held_back = True
                 member = Member.in_memory(name, b"")
                 yield Found(member, reader, self._rows(formats, [rows]), tuple(paths))
 
@@ -175,8 +175,14 @@ class Reading:
             audit.extend(entry["audit"])
             yield from entry["results"]
 
-        yield from work(found for each in readers for found in held_back(each, each.finish(audit)))
-        if is_mixed:
+        def after_the_last_file() -> Iterator[Found]:
+            for reader in readers:
+                yield from held_back(reader, reader.flush(audit))
+            for reader in readers:
+                yield from held_back(reader, reader.finish(audit))
+
+        yield from work(after_the_last_file())
+        if has_held_back:
             entries.clear()
 
     def frames(

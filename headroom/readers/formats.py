@@ -61,7 +61,7 @@ class Format:
         return {}
 
     def flush(self, audit: Audit) -> Iterator[tuple[str, Records]]:
-        """Before a file of another format: the rows that it has held back, to keep their order."""
+        """The rows that `read` has held back, before another format's file and after the last."""
         return iter(())
 
     def finish(self, audit: Audit) -> Iterator[tuple[str, Records]]:

@@ -17,7 +17,7 @@ from headroom.readers.jobs.sacct.blocks import Records
 from headroom.readers.jobs.sacct.fields import field_name, has_sacct_names
 from headroom.readers.jobs.sacct.jobs import job_rows
 from headroom.readers.jobs.sacct.steps import in_clusters, parents, steps_of
-from headroom.readers.jobs.sacct.usage import memory_flags, usage
+from headroom.readers.jobs.sacct.usage import cpu_time, memory_flags, peak_memory
 from headroom.readers.tabular import Block, blocks, plain_name
 from headroom.schema.reasons.jobs import JobReason
 from headroom.settings.source import Source, TheirColumn
@@ -105,10 +105,11 @@ def _without_steps(jobs: pd.DataFrame, audit: Audit) -> pd.DataFrame:
     parent = parents(jobs, job_ids, is_step)
     steps = steps_of(jobs[is_step & parent.notna()], jobs["job_id"], parent)
     jobs = jobs[~is_step]
-    used, remarks = usage(steps, jobs)
+    peak, remarks = peak_memory(steps, jobs)
     for (outcome, reason, unit), where in remarks.items():
         audit.mark(outcome, reason, jobs["location"][where], unit)
-    return jobs.assign(**used, **memory_flags(steps, jobs, used["memory_peak_bytes"]))
+    flags = memory_flags(steps, jobs, peak)
+    return jobs.assign(memory_peak_bytes=peak, total_cpu_s=cpu_time(steps, jobs), **flags)
 
 
 @register(FORMATS, "table")

@@ -97,6 +97,3 @@ class Sacct(Format):
         if held := self._held:
             self._held = None
             yield held.files[0][0], held.jobs(audit)
-
-    def finish(self, audit: Audit) -> Iterator[tuple[str, pd.DataFrame]]:
-        return self.flush(audit)

@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from headroom.io.audit import Audit
 from headroom.readers.hosts import count_hosts
 from headroom.readers.job_records import LISTED_NODES_PER_ROW, TIMES
+from headroom.readers.jobs.sacct.fields import RENAMED
 from headroom.readers.jobs.sacct.lines import LINE, joined
-from headroom.readers.tabular import Block
+from headroom.readers.tabular import Block, plain_name
 from headroom.settings.source import Source
 
 BLOCK_ROWS = 60_000
@@ -71,15 +72,17 @@ def _has(table: pa.Table, name: str, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(table[name], pattern)).as_py())
 
 
-def _is_ordinary(table: pa.Table, source: Source) -> bool:
+def _stands_alone(table: pa.Table, source: Source) -> bool:
     """Whether each cell can be read without the rest of its file.
 
-    A whole file decides whether ids such as 12.0 are steps, whether a date has the day first, and
-    whether shares are in percent.
+    A whole file decides whether ids such as 12.0 are steps, whether a date has the day first,
+    whether shares are in percent, and whether a column that the source names is missing.
     """
     names = set(table.column_names)
+    named = set(map(plain_name, source.their_names.values()))
     return (
         source.columns.keys() <= {"application", "family"}
+        and named <= {RENAMED.get(name, name) for name in names}
         and not any(name.endswith(("_mean", "_max")) for name in names)
         and all(_has(table, name, r"^[\d_+]+$") for name in names & {"jobid", "jobidraw"})
         and not any(_has(table, name, r"^\D*\d\d?[./-]\d") for name in names & {*TIMES})
@@ -90,7 +93,7 @@ def can_share_block(table: pa.Table, source: Source) -> bool:
     """For a whole file. The limit on listed nodes is for each file too."""
     lists = table["nodelist"].to_pylist() if "nodelist" in table.column_names else []
     listed = sum(count_hosts(text.strip()) or 0 for text in filter(None, lists))
-    return listed <= LISTED_NODES_PER_ROW * len(table) and _is_ordinary(table, source)
+    return listed <= LISTED_NODES_PER_ROW * len(table) and _stands_alone(table, source)
 
 
 def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -107,14 +110,14 @@ def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 def in_blocks(tables: Iterable[pa.Table], source: Source) -> Iterator[pa.Table]:
     """A file's records, each block with the columns of the earlier ones as well.
 
-    A block that is not ordinary is joined with the one before it and with all that follow.
+    A block that cannot be read alone is joined with the one before it and with all that follow.
     """
     blocks = _gathered(tables)
     if (held := next(blocks, None)) is None:
         return
     for block in blocks:
         block = joined([held.slice(0, 0), block])
-        if not (_is_ordinary(held, source) and _is_ordinary(block, source)):
+        if not (_stands_alone(held, source) and _stands_alone(block, source)):
             held = joined([held, block, *blocks])
             break
         yield held

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from headroom.io.audit import Audit
 from headroom.readers.columns import Columns
 from headroom.readers.hosts import count_hosts
-from headroom.readers.job_records import carried_figures, job_frame
-from headroom.readers.jobs.sacct.fields import JOB_ID
+from headroom.readers.job_records import carried_figures, carried_names, job_frame
+from headroom.readers.jobs.sacct.fields import JOB_ID, RENAMED
 from headroom.readers.jobs.sacct.gpu_peaks import TRES
 from headroom.readers.jobs.sacct.values import (
     count_gpus,
@@ -25,11 +25,10 @@ from headroom.readers.jobs.sacct.values import (
 )
 from headroom.readers.tabular import Block
 from headroom.readers.times import parse_duration
+from headroom.schema.reasons.files import FileReason
 from headroom.schema.reasons.jobs import JobReason
 from headroom.settings.source import Source
 
-RENAMED = {"jobidraw": "raw_id", "jobid": "job_id", "jobname": "name", "nodelist": "node_list"}
-RENAMED |= {"gpumodel": "gpu_model"}
 NO_VALUE = r"unlimited|infinite|partition_limit|invalid|unknown|none|#?n/?a|nan|null|-|\d+\?"
 STEP = r"\.[\w+-]+$"
 
@@ -157,6 +156,22 @@ def _numbers(columns: Cells) -> dict[str, pd.Series]:
     }
 
 
+def _count_empty_above(columns: Cells) -> None:
+    """A mean or peak that only a later header names is empty in the rows of earlier blocks.
+
+    Only a file's last block can have such a column: see `in_blocks`.
+    """
+    block, so_far = columns.block, columns.block.so_far
+    first = f"{block.locations} {so_far['kept', 'first row']}"
+    for name, metric in carried_names(columns).items():
+        if name in block.cells:
+            reason = FileReason.EMPTY_VALUE.format(metric=metric)
+            columns.audit.add("dropped", reason, so_far["kept", "rows"], first, "values")
+    if len(kept := block.cells.index[~columns.rejected]):
+        so_far.setdefault(("kept", "first row"), kept[0])
+        so_far["kept", "rows"] += len(kept)
+
+
 def typed_rows(columns: Cells) -> pd.DataFrame:
     """The jobs and steps that are not rejected."""
     ids = columns.text("job_id")
@@ -165,4 +180,6 @@ def typed_rows(columns: Cells) -> pd.DataFrame:
     columns.replace("gpu_model", typed.fillna(columns.text("gpu_model")))
     columns.replace("gpu_sharing", _each(columns.text("alloctres"), gpu_sharing, "str"))
     columns.replace("node_list", columns.text("node_list").mask(ids.str.contains(STEP)))
-    return job_frame(columns, _numbers(columns) | carried_figures(columns))
+    numbers = _numbers(columns)
+    _count_empty_above(columns)
+    return job_frame(columns, numbers | carried_figures(columns))

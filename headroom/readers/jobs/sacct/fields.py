@@ -47,6 +47,9 @@ XDMOD = (
     *("ncpus", "reqcpus", "reqmem", "reqtres", "alloctres", "timelimit", "nodelist", "jobname"),
 )
 FIELDS = {*SHAPES, *FREE_TEXT, *LISTS, *XDMOD}
+# Our names for some of them.
+RENAMED = {"jobidraw": "raw_id", "jobid": "job_id", "jobname": "name", "nodelist": "node_list"}
+RENAMED |= {"gpumodel": "gpu_model"}
 
 
 @lru_cache(maxsize=1024, typed=True)

@@ -10,7 +10,13 @@ from headroom.io.audit import Audit
 from headroom.readers.jobs.sacct.blocks import Records, file_numbers
 from headroom.readers.jobs.sacct.cells import STEP
 from headroom.readers.jobs.sacct.gpu_peaks import STEP_COLUMNS, gpu_peaks
-from headroom.readers.jobs.sacct.usage import Remarks, began_earlier, memory_flags, usage
+from headroom.readers.jobs.sacct.usage import (
+    Remarks,
+    began_earlier,
+    cpu_time,
+    memory_flags,
+    peak_memory,
+)
 from headroom.schema.reasons.jobs import JobReason
 
 # Large exports are folded in up to this many parts, each with all the rows of its jobs.
@@ -61,8 +67,18 @@ def steps_of(rows: pd.DataFrame, ids: pd.Series, parent: pd.Series) -> pd.DataFr
     return steps.drop_duplicates(["parent", "step", "start", "memory_peak_bytes", "total_cpu_s"])
 
 
-def _fold(records: pd.DataFrame) -> tuple[pd.DataFrame, Remarks]:
-    """What each job used. `records` has the rejected rows too."""
+def _has_ended(jobs: pd.DataFrame) -> pd.Series:
+    """Of a job that is under way, sacct knows only the steps that have ended."""
+    return ~jobs["state"].isin(("RUNNING", "SUSPENDED"))
+
+
+def _known(used: pd.Series, jobs: pd.DataFrame) -> pd.Series:
+    """With -X, or without JobAcctGatherType, sacct prints zero for usage that it does not know."""
+    return used.where((used > 0) & _has_ended(jobs))
+
+
+def _fold(records: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, Remarks]:
+    """Each job's peaks, and each step's CPU time. `records` has the rejected rows too."""
     ids, files = records["id"], file_numbers(records.index)
     job_ids = _job_ids(ids)
     numbers, owned = _pairs(_numbered(job_ids), files), records["owned"]
@@ -79,18 +95,15 @@ def _fold(records: pd.DataFrame) -> tuple[pd.DataFrame, Remarks]:
     launched = ~one_task.str.contains(r"\.[A-Za-z]+$")
 
     jobs, steps = rows[~is_step], steps_of(rows[is_step & ~orphan], ids, parent)
-    used, remarks = usage(steps, jobs)
+    peak, remarks = peak_memory(steps, jobs)
     remarks["dropped", JobReason.STEP_WITHOUT_JOB, "rows"] = orphan
     remarks["read", JobReason.STEP, "rows"] = is_step & ~orphan
     remarks["read", JobReason.LARGEST_TASK_ONLY, "steps"] = launched
-    # With -X, or without JobAcctGatherType, sacct prints zero for usage that it does not know.
-    used = {name: x.where(x > 0) for name, x in used.items()}
-    # Of a job that is under way it knows only the steps that have ended.
-    ended = ~jobs["state"].isin(("RUNNING", "SUSPENDED"))
-    used = {name: x.where(ended) for name, x in (used | gpu_peaks(steps, jobs)).items()}
+    used = {"memory_peak_bytes": _known(peak, jobs)}
+    used |= {name: x.where(_has_ended(jobs)) for name, x in gpu_peaks(steps, jobs).items()}
     used |= memory_flags(steps, jobs, used["memory_peak_bytes"])
     used["steps_began_earlier"] = began_earlier(steps, jobs).astype(float)
-    return pd.DataFrame(used, jobs.index), remarks
+    return pd.DataFrame(used, jobs.index), steps[["parent", "total_cpu_s"]].copy(), remarks
 
 
 def _job_ids(ids: pd.Series) -> pd.Series:
@@ -135,25 +148,27 @@ class Folding:
             running = rows["start"].notna() & rows["end"].isna()
             rows["state"] = rows["state"].astype("str").mask(running, "RUNNING")
 
-    def _usage(self, block: Records, audit: Audit) -> pd.DataFrame:
+    def _usage(self, block: Records, audit: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
         blocks, self._records = self._records, []
         clusters = pd.concat(self._clusters).groupby("file")["cluster"].nunique()
-        count, found, remarked = min(len(blocks), MAX_PARTS), [], defaultdict(list)
+        count, found, steps, remarked = min(len(blocks), MAX_PARTS), [], [], defaultdict(list)
         for part in range(count):
             records = pd.concat(rows[rows["hash"] % count == part] for rows in blocks)
             records = records.astype({"cluster": "str", "state": "str"})
             several = np.isin(file_numbers(records.index), clusters.index[clusters > 1])
-            used, remarks = _fold(records.assign(has_clusters=several))
+            used, own_steps, remarks = _fold(records.assign(has_clusters=several))
             found.append(used)
+            steps.append(own_steps)
             for remark, where in remarks.items():
                 remarked[remark].append(where.index[where].to_numpy())
         for (outcome, reason, unit), rows in remarked.items():
             block.mark(audit, outcome, reason, pd.Index(np.concatenate(rows)), unit)
         del blocks, records
-        return pd.concat(found).sort_index()
+        return pd.concat(found).sort_index(), pd.concat(steps).sort_index()
 
     def jobs(self, block: Records, audit: Audit) -> pd.DataFrame:
         """The jobs, with what their steps used. `block` is any of those that were added."""
-        used = self._usage(block, audit)
+        used, steps = self._usage(block, audit)
         jobs, self._jobs = pd.concat(self._jobs), []
-        return jobs[jobs.index.isin(used.index)].assign(**used)
+        jobs = jobs[jobs.index.isin(used.index)]
+        return jobs.assign(**used, total_cpu_s=_known(cpu_time(steps, jobs), jobs))

@@ -54,25 +54,26 @@ def peak_of_steps(steps: pd.DataFrame, jobs: pd.DataFrame, amount: pd.Series) ->
     return throughout.add(np.fmax(alone, together), fill_value=0).mask(_untimed(steps, jobs)[1])
 
 
-def _cpu_time(steps: pd.DataFrame) -> pd.Series:
-    """File by file: how pandas rounds a sum depends on the rows of the other groups."""
+def cpu_time(steps: pd.DataFrame, jobs: pd.DataFrame) -> pd.Series:
+    """A job's own figure, or its steps' where that is larger. `steps` are of whole files.
+
+    It adds up one file at a time, as the way pandas rounds a sum depends on the other groups' rows.
+    """
     files = steps[["parent", "total_cpu_s"]].groupby(file_numbers(steps.index))
     sums = [rows["total_cpu_s"].groupby(rows["parent"]).sum(min_count=1) for _, rows in files]
-    return pd.concat(sums) if sums else pd.Series(dtype=float)
+    total = pd.concat(sums) if sums else pd.Series(dtype=float)
+    return np.fmax(jobs["total_cpu_s"], total.reindex(jobs.index))
 
 
-def usage(steps: pd.DataFrame, jobs: pd.DataFrame) -> tuple[dict[str, pd.Series], Remarks]:
-    """The jobs' memory and CPU time: a job's own figure, or its steps' where that is larger."""
+def peak_memory(steps: pd.DataFrame, jobs: pd.DataFrame) -> tuple[pd.Series, Remarks]:
+    """A job's own figure, or its steps' where that is larger."""
     untimed, overlapping = _untimed(steps[steps["memory_peak_bytes"] > 0], jobs)
     remarks: Remarks = {
         ("read", JobReason.STEPS_IN_TURN, "jobs"): untimed & ~overlapping,
         ("dropped", JobReason.STEPS_OVERLAP, "values"): overlapping,
     }
-    of_steps = {
-        "memory_peak_bytes": peak_of_steps(steps, jobs, steps["memory_peak_bytes"]),
-        "total_cpu_s": _cpu_time(steps).reindex(jobs.index),
-    }
-    return {name: np.fmax(jobs[name], used) for name, used in of_steps.items()}, remarks
+    of_steps = peak_of_steps(steps, jobs, steps["memory_peak_bytes"])
+    return np.fmax(jobs["memory_peak_bytes"], of_steps), remarks
 
 
 def memory_flags(steps: pd.DataFrame, jobs: pd.DataFrame, peak: pd.Series) -> dict[str, pd.Series]:
