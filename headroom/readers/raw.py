@@ -4,7 +4,9 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -12,8 +14,9 @@ import pandas as pd
 from headroom.io.audit import Audit
 from headroom.readers import pickles
 from headroom.readers.archive import Member
-from headroom.readers.json_text import json_documents, load_json
+from headroom.readers.json_text import json_documents, load_json, whole_characters
 from headroom.readers.magic import Content
+from headroom.readers.series_excerpt import SERIES_START, series_texts
 from headroom.readers.tabular import HEADER_WITHIN_LINES, SEPARATORS, blocks, numbered
 from headroom.readers.text import open_text
 
@@ -119,9 +122,20 @@ def _tables(member: Member) -> Iterator[pd.DataFrame]:
     yield numbered(pickles.flat(frame), member.name).cells
 
 
+def _documents(member: Member) -> Iterator[Any]:
+    """A Prometheus reply comes one series at a time, as it may not fit in memory."""
+    if not SERIES_START.search(member.text):
+        yield load_json(member)
+        return
+    pieces = iter(partial(open_text(member, any_length=True).read, CHUNK_CHARACTERS), "")
+    for text in filter(SERIES_START.match, series_texts(pieces)):
+        with suppress(ValueError):  # Only an object inside a series can have cut it short.
+            yield json.JSONDecoder().raw_decode(whole_characters(text))[0]
+
+
 def _series(member: Member, nodes: set[str]) -> Iterator[str]:
     """The starts of the series from these nodes, in JSON that is no table."""
-    for found in _objects(load_json(member)):
+    for found in chain.from_iterable(map(_objects, _documents(member))):
         labels = str(found.get("metric", found.get("hostname")))
         if found.keys() & {"values", "value", "data"} and any(node in labels for node in nodes):
             yield json.dumps({k: v[:3] if isinstance(v, list) else v for k, v in found.items()})

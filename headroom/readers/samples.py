@@ -12,7 +12,7 @@ from headroom.readers import ids, repeated_hour, sample_labels
 from headroom.readers.columns import Columns
 from headroom.readers.fields import FIELDS, IN_BASE_UNITS, PERCENT, TAGS, UTIL_RATIO, Field
 from headroom.readers.numbers import AmbiguousError, is_missing, parse_numbers
-from headroom.readers.tabular import plain_name
+from headroom.readers.tabular import Block, plain_name
 from headroom.readers.times import EARLIEST_S, LATEST_S
 from headroom.schema.bounds.samples import possible_range
 from headroom.schema.metrics import DEVICE, OF_THE_BOARD, SAMPLE_LABELS, SHARES, TEXT_LABELS
@@ -50,6 +50,11 @@ def _in_our_unit(raw: np.ndarray, factor: float) -> np.ndarray:
     return np.multiply(raw, float(factor), out=pooled(len(raw)))
 
 
+def is_mostly_percent(block: Block, name: str) -> bool:
+    """Whether most of a share's values above 0 are above 1 too, up to this block of its file."""
+    return 2 * block.so_far["in percent", name] >= block.so_far["positive", name]
+
+
 def screened(columns: Columns, name: str, metric: str) -> tuple[pd.Series, np.ndarray | None]:
     """The same, and which values were impossible, if any may have been."""
     raw, index = _raw(columns, name), columns.rejected.index
@@ -67,15 +72,18 @@ def screened(columns: Columns, name: str, metric: str) -> tuple[pd.Series, np.nd
     if not len(raw) or (low <= values.min() > -np.inf and values.max() <= high and not blank.any()):
         return pd.Series(values, index, copy=False), None
     impossible = ~blank & ((values < low) | (values > high) | np.isinf(values))
-    if metric in SHARES and impossible.any():
-        percent = impossible & (values >= 1.001) & (values <= 100)
+    if metric in SHARES and (percent := impossible & (values >= 1.001) & (values <= 100)).any():
         so_far["in percent", name] += percent.sum()
-        if percent.any() and 2 * so_far["in percent", name] >= so_far["positive", name]:
-            raise AmbiguousError(
-                f"{columns.block.locations} {index[percent.argmax()]}",
-                f"{name} is {raw[percent][0]:g}, and mostly above the 1 that a share can be",
-                f"If it is in percent, add `columns: {{{name}: {{unit: percent}}}}` to the source",
-            )
+        row = index[percent.argmax()]
+        error = AmbiguousError(
+            f"{columns.block.locations} {row}",
+            f"{name} is {raw[percent][0]:g}, and mostly above the 1 that a share can be",
+            f"If it is in percent, add `columns: {{{name}: {{unit: percent}}}}` to the source",
+        )
+        if columns.block.postponed is not None:
+            columns.block.postponed[row] = error
+        elif is_mostly_percent(columns.block, name):
+            raise error
     kept = ~columns.rejected.to_numpy()
     for reason, mask in (
         (FileReason.EMPTY_VALUE, np.isnan(raw)),

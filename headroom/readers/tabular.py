@@ -52,6 +52,8 @@ class Block:
     separator: str = ""
     # What has been seen of each column, which all the blocks of a file share.
     so_far: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # For blocks that are not in the file's order: errors that later ones may overturn, by row.
+    postponed: dict[int, InputError] | None = None
 
     @property
     def locations(self) -> str:

@@ -11,9 +11,10 @@ import pandas as pd
 import pyarrow as pa
 
 from headroom.io.audit import Audit
+from headroom.io.errors import InputError
 from headroom.readers.columns import Columns
 from headroom.readers.numbers import is_text
-from headroom.readers.samples import sample_frame
+from headroom.readers.samples import is_mostly_percent, sample_frame
 from headroom.readers.tabular import Block
 from headroom.readers.telemetry.prometheus import sharing
 from headroom.readers.telemetry.prometheus.clocks import Clock, JobSeries
@@ -125,7 +126,9 @@ def _frames(named: Named, file: _File, source: Source, audit: Audit) -> Iterator
     plain = source.replace(
         columns={metric: entry} if entry else {}, set={}, pattern=None, select={}
     )
+    postponed: dict[int, InputError] = {}
     for block in file.blocks(named, own):
+        block.postponed = postponed if len(named.table.batches) > 1 else None
         columns = Columns(block, plain, own)
         columns.factors.setdefault(metric, factor)
         if source.decimal != "," and metric in columns.cells:
@@ -133,6 +136,8 @@ def _frames(named: Named, file: _File, source: Source, audit: Audit) -> Iterator
         at = epoch_ms(columns.cells["time"])
         is_plain = at.all() and not is_text(columns.cells["time"])  # Else each needs a verdict.
         yield sample_frame(columns, "UTC", {metric: metric}, at if is_plain else None)
+    if postponed and is_mostly_percent(block, metric):
+        raise postponed[min(postponed)]
     own.enter_in(audit)
 
 

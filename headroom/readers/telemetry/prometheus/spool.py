@@ -44,6 +44,13 @@ def _unpacked(form: int, data: bytes) -> Any:
     return np.frombuffer(data, "int64" if form == _Form.INTEGERS else "float64")
 
 
+def _has_comma(form: _Form, data: bytes, count: int) -> bool:
+    """Whether one of the `count` cells has. JSON has its own between them."""
+    if form == _Form.JSON:
+        return data.count(b",") >= count
+    return form == _Form.TEXT and b"," in data
+
+
 def _columns(pairs: Any) -> list[tuple[_Form, bytes]] | None:
     """A series' times and its values, if these are pairs of them."""
     if type(pairs) is not list or set(map(type, pairs)) - {list} or set(map(len, pairs)) - {2}:
@@ -58,10 +65,12 @@ class Spool:
 
     `counts` has each one's number of points, or -1 if it has no list of [time, value] pairs.
     `holders` has the number of its labels without its name, which a device's metrics share.
+    `has_commas` says whether any time or value has a comma, which Prometheus never writes.
     """
 
     def __init__(self) -> None:
         self.counts, self.holders = array("i"), array("i")
+        self.has_commas = False
         self._names: list[str | None] = []
         self._labels: list[tuple[str, ...]] = []
         self._known: dict[tuple[str, ...], int] = {}
@@ -84,6 +93,7 @@ class Spool:
             self._labels.append(key)
         pairs = series.get("values", [series["value"]] if "value" in series else None)
         columns = _columns(pairs)
+        self.has_commas |= any(_has_comma(*column, len(pairs)) for column in columns or ())
         for form, data in columns or [(_Form.JSON, b"")] * 2:
             self._forms.append(form)
             self._offsets.append(self._offsets[-1] + self._file.write(data))

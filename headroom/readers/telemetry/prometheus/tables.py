@@ -121,7 +121,8 @@ def _tables(devices: pd.DataFrame, found: dict[str, array], spool: Spool) -> dic
         own["count"] = count = points[own["number"]]
         own["first_row"] = count.cumsum() - count + 1
         sizes = np.maximum(sizes, np.bincount(groups[own["device"]], count, len(sizes)))
-    batches = _batches(sizes)[groups]
+    # All of a name's values together say whether a comma marks decimals or thousands.
+    batches = np.zeros_like(groups) if spool.has_commas else _batches(sizes)[groups]
     for own in series.values():
         own["batch"] = batches[own["device"]]
     return {name: Table(spool, devices, own) for name, own in series.items()}
