@@ -17,6 +17,8 @@ from headroom.io.collector import without_collection
 from headroom.io.files import FORMAT_VERSION, VERSION_KEY, read_json, write_text
 from headroom.settings.source import Source
 
+# The cache's name, in the folder of the parts that it describes.
+CACHE_FILE = "files.json"
 Stamp = list[int] | None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from headroom.ingest.cache import CACHE_FILE
 from headroom.ingest.telemetry import read_parts
 from headroom.io.errors import InputError
 from headroom.io.files import PARTIAL
@@ -35,6 +36,7 @@ def _restore(parts: Sequence[Entry], source: Source, zone: str) -> None:
             del frame  # Else it stays in memory while the next is made.
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+    Path(folder, CACHE_FILE).unlink(missing_ok=True)  # Else a forced run would read nothing.
     raise InputError(
         files[0] if len(files) == 1 else source.path,
         f"no longer gives the samples of {min(left)[0]} that were read from it and not kept",
