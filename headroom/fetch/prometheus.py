@@ -12,7 +12,7 @@ from headroom.fetch.server import Series, Server, TooLargeError
 from headroom.settings.fetch import Fetch
 
 FIRST_SPAN_S, MIN_SPAN_S = 3600, 60
-# The reader parses one reply whole, which takes about 500 bytes a sample.
+# A reply is held in memory whole until it is written, and each sample takes Python objects.
 MAX_SAMPLES = 1_000_000
 
 
