@@ -1,10 +1,11 @@
-"""The library files that a rule's script runs, so that an edit reruns that rule and no other."""
+"""The code that a rule's script runs, so that an edit or an upgrade reruns only its own rules."""
 
 import hashlib
 import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from headroom.io.files import replacing
@@ -13,6 +14,10 @@ from headroom.io.paths import PACKAGE, ROOT
 STAND_INS = Path(".snakemake", "headroom", "code")
 # A test holds the library to this one form of import. Parsing would slow the start of every job.
 _IMPORT = re.compile(r"(?m)^ *from (headroom[\w.]*) import (\([^)]*\)|.*)")
+# A new version of one of these can change a number, if only in its last bit.
+_NUMERICAL = re.compile(
+    rb"(?:from|import) (numpy|pandas|pyarrow|scipy|sklearn|tsfresh|shap|lime)\b"
+)
 
 
 @cache
@@ -62,8 +67,19 @@ def library_files(script: str) -> list[str]:
 
 
 @cache
+def _version(library: str) -> str:
+    try:
+        return version("scikit-learn" if library == "sklearn" else library)
+    except PackageNotFoundError:  # Under conda, only the steps need have it.
+        return ""
+
+
+@cache
 def _digest(file: str) -> bytes:
-    return hashlib.sha256(Path(file).read_bytes()).digest()
+    """Of a file, and the versions of the numerical libraries that it imports."""
+    text = Path(file).read_bytes()
+    libraries = _NUMERICAL.findall(text) if file.endswith(".py") else []
+    return hashlib.sha256(text + repr([_version(n.decode()) for n in libraries]).encode()).digest()
 
 
 @cache

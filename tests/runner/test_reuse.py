@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from headroom.runner import code
 from headroom.runner.workers import Workers
 
 
@@ -17,3 +18,23 @@ def test_a_worker_stays_when_the_working_directory_is_the_checkout(tmp_path, mon
     workers.close()
     first, second = Path("processes").read_text().split()
     assert first == second
+
+
+def test_an_upgraded_library_reruns_only_the_rules_that_import_it(tmp_path, monkeypatch):
+    def inputs(upgraded=None):
+        monkeypatch.setattr(code, "version", lambda name: "2" if name == upgraded else "1")
+        forget()
+        return [code.code_of(script) for script in ("extract_day", "classify")]
+
+    def forget():
+        for function in (code.code_of, code._digest, code._version):
+            function.cache_clear()
+
+    monkeypatch.chdir(tmp_path)
+    day, classes = inputs()
+    changed = {
+        library: [new != old for new, old in zip(inputs(library), (day, classes), strict=True)]
+        for library in ("numpy", "scikit-learn", "plotly")
+    }
+    forget()
+    assert changed == {"numpy": [True, True], "scikit-learn": [False, True], "plotly": [False] * 2}
