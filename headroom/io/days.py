@@ -3,7 +3,6 @@
 The files are Arrow's own, since opening a year of small Parquet files takes seconds.
 """
 
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from headroom.io.errors import InputError
-from headroom.io.files import MAKE_AGAIN, PARTIAL, VERSION_KEY, PathLike, check_version, stamped
+from headroom.io.files import MAKE_AGAIN, PARTIAL, PathLike, open_arrow, partial_path, stamped
 
 
 def _table(frame: pd.DataFrame) -> pa.Table:
@@ -23,10 +22,6 @@ def _table(frame: pd.DataFrame) -> pa.Table:
     for name, values in zip(numbers.columns.tolist(), numbers.to_numpy().T, strict=True):
         columns[name] = pa.array(values, pa.float64(), from_pandas=True)
     return pa.table(columns).select(frame.columns.tolist())
-
-
-def _partial(folder: Path) -> Path:
-    return folder.with_name(f".{os.getpid()}{PARTIAL}{folder.name}")
 
 
 def _write(pieces: Iterable[pd.DataFrame], path: Path) -> None:
@@ -40,7 +35,7 @@ def _write(pieces: Iterable[pd.DataFrame], path: Path) -> None:
 
 def write_day(tables: Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]], folder: Path) -> None:
     """A large table may come in pieces with the same columns."""
-    partial = _partial(folder)
+    partial = partial_path(folder)
     partial.mkdir(parents=True, exist_ok=True)
     for name, given in tables.items():
         _write([given] if isinstance(given, pd.DataFrame) else given, partial / f"{name}.arrow")
@@ -49,15 +44,11 @@ def write_day(tables: Mapping[str, pd.DataFrame | Iterable[pd.DataFrame]], folde
 
 
 def read_day(folder: PathLike, name: str) -> pa.Table:
-    """One of the day's tables. It is mapped, so only what is used of it takes memory."""
-    path = Path(folder, f"{name}.arrow")
-    try:
-        with pa.memory_map(str(path)) as file:
-            table = pa.ipc.open_file(file).read_all()
-    except pa.ArrowInvalid as error:
-        raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
-    check_version(int(table.schema.metadata[VERSION_KEY.encode()]), path)
-    return table
+    """One of the day's tables."""
+    if not (path := Path(folder, f"{name}.arrow")).exists():
+        raise InputError(str(path), "is missing", MAKE_AGAIN)
+    with open_arrow(path) as file:
+        return file.read_all()
 
 
 def remove_others(folder: Path, current: Iterable[PathLike]) -> None:
@@ -66,4 +57,4 @@ def remove_others(folder: Path, current: Iterable[PathLike]) -> None:
     for path in list(folder.glob("*")):
         if path.is_dir() and path.name not in keep:
             # Half a folder must not keep its name, in case those inputs come back.
-            shutil.rmtree(path if PARTIAL in path.name else path.rename(_partial(path)))
+            shutil.rmtree(path if PARTIAL in path.name else path.rename(partial_path(path)))

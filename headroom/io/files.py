@@ -1,4 +1,4 @@
-"""The stored formats: versioned Parquet and JSON, each written whole or not at all."""
+"""The stored formats: versioned Parquet, Arrow and JSON, each written whole or not at all."""
 
 import json
 import os
@@ -19,9 +19,14 @@ VERSION_KEY = "headroom_format"
 # A file that is being written is called `.<process>.partial.<name>`.
 PARTIAL = ".partial."
 MAKE_AGAIN = "Delete the data set's folder in results/, and run the same command again"
+_ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 PathLike = str | os.PathLike[str]
+
+
+def partial_path(final: Path) -> Path:
+    return final.with_name(f".{os.getpid()}{PARTIAL}{final.name}")
 
 
 @contextmanager
@@ -29,7 +34,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary path that becomes `path` only if the block succeeds."""
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
-    partial = final.with_name(f".{os.getpid()}{PARTIAL}{final.name}")
+    partial = partial_path(final)
     try:
         yield partial
         partial.replace(final)
@@ -70,6 +75,19 @@ def open_parquet(path: PathLike, **options: Any) -> Iterator[pq.ParquetFile]:
         yield file
 
 
+@contextmanager
+def open_arrow(path: PathLike) -> Iterator[pa.ipc.RecordBatchFileReader]:
+    """Like `open_parquet`. The file is mapped, so only what is used of it takes memory."""
+    with pa.memory_map(str(path)) as file:
+        content = file.read_buffer()
+    try:
+        reader = pa.ipc.open_file(content, options=_ONE_THREAD)
+        check_version(int(reader.schema.metadata[VERSION_KEY.encode()]), path)
+        yield reader
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
+
+
 def read_parquet(path: PathLike, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """The stored table, or some columns of it."""
     with open_parquet(path) as file:
@@ -102,6 +120,12 @@ def write_text(text: str, path: PathLike) -> None:
 def write_json(content: dict[str, Any], path: PathLike) -> None:
     versioned = {VERSION_KEY: FORMAT_VERSION, **content}
     write_text(json.dumps(versioned, indent=1, allow_nan=False) + "\n", path)
+
+
+def write_compact_json(content: dict[str, Any], path: PathLike) -> None:
+    """`write_json` without the indentation, which takes `json` several times as long."""
+    versioned = {VERSION_KEY: FORMAT_VERSION, **content}
+    write_text(json.dumps(versioned, separators=(",", ":"), allow_nan=False) + "\n", path)
 
 
 def read_json(path: PathLike) -> dict[str, Any]:

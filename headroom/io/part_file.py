@@ -14,8 +14,7 @@ import pyarrow as pa
 import xxhash
 
 from headroom.io.decimals import MIN_ROWS, Decimals
-from headroom.io.errors import InputError
-from headroom.io.files import MAKE_AGAIN, VERSION_KEY, PathLike, check_version, replacing, stamped
+from headroom.io.files import PathLike, open_arrow, replacing, stamped
 from headroom.io.samples import Label, Samples
 from headroom.schema.metrics import TEXT_LABELS
 
@@ -24,7 +23,6 @@ ENDING = ".arrow"
 MAX_DISTINCT = 1 << 14
 SAMPLE_ROWS = 2048
 ALL = slice(None)
-_ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
 Rows = slice | np.ndarray
 
@@ -149,15 +147,9 @@ class PartFile:
     """
 
     def __init__(self, path: PathLike) -> None:
-        with pa.memory_map(str(path)) as file:
-            content = file.read_buffer()
-        try:
-            self._batch = pa.ipc.open_file(content, options=_ONE_THREAD).get_batch(0)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(str(path), "is cut short or damaged", MAKE_AGAIN) from error
-        schema = self._batch.schema
-        check_version(int(schema.metadata[VERSION_KEY.encode()]), path)
-        self.names: list[str] = schema.names
+        with open_arrow(path) as file:
+            self._batch = file.get_batch(0)
+        self.names: list[str] = self._batch.schema.names
 
     def __len__(self) -> int:
         return self._batch.num_rows
