@@ -165,9 +165,8 @@ def shuffle_tests(features: pd.DataFrame, jobs: pd.DataFrame, seed: int = 0) -> 
         gpus = features[["job", "node", "gpu"]].assign(mean=features[f"{metric}__mean"]).dropna()
         for stratum, gaps in _strata(_gaps(gpus, np.random.default_rng(seed))):
             labels = (TEST, str(metric), "observed", stratum, "shuffled", stratum)
-            used = sampled[["family", "node_hours", "gpu_hours", f"{metric}_coverage"]].iloc[
-                gaps.index
-            ]
+            columns = ["family", "node_hours", "gpu_hours", f"{metric}_coverage"]
+            used = sampled[columns].iloc[gaps.index]
             observed, shuffled = gaps["observed"].to_numpy(), gaps["shuffled"].to_numpy()
             pairings.append(Pairing(labels, observed, shuffled, used["family"].to_numpy()))
             hours = used["node_hours"]

@@ -35,9 +35,8 @@ def success_lines(datasets: Iterable[Fleet | Campaign], since: float) -> Iterato
     pages = made(Path("results"), "paper/index.html", "index.html")
     for dataset in datasets:
         folder = Path("results", dataset.name)
-        own = made(folder, *reversed(OWN_PAGES[dataset.kind])) or made(
-            folder, "figures/captions.md"
-        )
+        own = made(folder, *reversed(OWN_PAGES[dataset.kind]))
+        own = own or made(folder, "figures/captions.md")
         pages += own
         gaps = folder / "tables" / "gaps.csv"
         # Nobody can add to a public data set.

@@ -134,5 +134,8 @@ class ForestClassifier(Forest):
     def _growth(self, width: int) -> Growth:
         return Growth(2, isqrt(width), self.min_samples_leaf)
 
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        return self.classes_[self._mean(x).argmax(axis=1)]
+
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
         return self._mean(x)
