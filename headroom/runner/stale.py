@@ -67,6 +67,15 @@ def _user_pages(folder: Path) -> list[Path]:
     return [file for each in patterns for file in _in_output_folder(folder / "dashboards", each)]
 
 
+def _earlier_manifests(folder: Path) -> Iterator[Path]:
+    """Those of releases in which the folder of samples was the rule's output.
+
+    Snakemake has no record of such a file, so it would not see that the code has changed.
+    """
+    for mark in folder.glob(f"work/samples/*/{TIMESTAMP}"):
+        yield from (mark, mark.with_name("manifest.json"))
+
+
 def _wants_pseudonyms(dataset: Dataset) -> bool:
     return isinstance(dataset, Fleet) and dataset.pseudonymise
 
@@ -88,6 +97,7 @@ def stale_files(dataset: Dataset) -> list[Path]:
         stale |= set(_user_pages(folder))
     stale |= {folder / f"tasks/{t.name}/model.json" for t in dataset.tasks if not t.reference}
     stale |= {file for task in tasks for file in _of_task(folder, task)}
+    stale |= set(_earlier_manifests(folder))
     return sorted(path for path in stale if path.exists())
 
 

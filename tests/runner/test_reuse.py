@@ -1,9 +1,11 @@
-"""What a run may use again: a worker, and the results of unchanged code and libraries."""
+"""What a run may use again: a worker, and what the same code and libraries have made."""
 
 from pathlib import Path
 
 from headroom.runner import code
+from headroom.runner.stale import TIMESTAMP, stale_files
 from headroom.runner.workers import Workers
+from headroom.settings.config import dataset_settings
 
 
 def test_a_worker_stays_when_the_working_directory_is_the_checkout(tmp_path, monkeypatch):
@@ -38,3 +40,14 @@ def test_an_upgraded_library_reruns_only_the_rules_that_import_it(tmp_path, monk
     }
     forget()
     assert changed == {"numpy": [True, True], "scikit-learn": [False, True], "plotly": [False] * 2}
+
+
+def test_samples_that_an_earlier_release_stored_are_read_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    samples = Path("results/site/work/samples")
+    earlier = [samples / "1-small" / name for name in (TIMESTAMP, "manifest.json")]
+    for file in (*earlier, samples / "2-small" / "manifest.json"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    site = dataset_settings({"name": "site", "kind": "fleet", "jobs": [{"path": "jobs.csv"}]}, "")
+    assert stale_files(site) == earlier
