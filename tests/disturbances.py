@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import yaml
-from support import MIDNIGHT, ROOT, tarball
+from support import MIDNIGHT, ROOT, STEADY_POLLS, tarball
 
 from headroom.datasets.synthetic import campaign
 from headroom.io.audit import combine
@@ -127,8 +127,9 @@ def command(folder, *arguments):
 
 
 def run(folder, *arguments, prefix=(), succeeds=True):
+    """On one core, unless `arguments` say otherwise."""
     done = subprocess.run(
-        [*prefix, *command(folder, *arguments)],
+        [*prefix, *command(folder, "--cores=1", *arguments)],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -148,17 +149,18 @@ def wait_until(condition, gave_up=lambda: False):
 
 
 # Python imports this into every process of a run. It halts the step that is about to complete a
-# file whose path matches $HALT_AT, with half of it written, so that no test depends on luck.
+# file or folder that matches $HALT_AT, with half of it written, so that no test depends on luck.
 TRAP = """
-import fnmatch, os, sys, time
+import fnmatch, glob, os, sys, time
 
 def halt(event, arguments):
     if event == "os.rename" and fnmatch.fnmatch(str(arguments[1]), os.environ["HALT_AT"]):
         try:
             with open(os.environ["HALTED"], "x") as file:
                 print(os.environ.get("SLURM_JOB_ID", os.getpid()), file=file)
-                if os.path.isfile(arguments[0]):
-                    os.truncate(arguments[0], os.path.getsize(arguments[0]) // 2)
+                for path in [arguments[0], *glob.glob(f"{arguments[0]}/*")]:
+                    if os.path.isfile(path):
+                        os.truncate(path, os.path.getsize(path) // 2)
         except FileExistsError:
             return
         time.sleep(900)
@@ -187,10 +189,15 @@ sys.addaudithook(refuse)
 """
 
 
+def customise(folder, code):
+    """Python imports only one sitecustomize.py, so this one has the cluster's too."""
+    (folder / "sitecustomize.py").write_text((STEADY_POLLS / "sitecustomize.py").read_text() + code)
+
+
 def full_disk(folder, pattern, steps):
     """A command's prefix. `folder`/refused gets an entry for each process that was refused."""
     folder.mkdir()
-    (folder / "sitecustomize.py").write_text(FULL_DISK)
+    customise(folder, FULL_DISK)
     settings = {"PYTHONPATH": folder, "REFUSED": folder / "refused"}
     settings |= {"FULL_AT": pattern, "STEPS": steps}
     return ["env", *(f"{name}={value}" for name, value in settings.items())]
@@ -200,7 +207,7 @@ class Trap:
     """Halts one step, once. `prefix` goes before the command."""
 
     def __init__(self, folder, pattern):
-        (folder / "sitecustomize.py").write_text(TRAP)
+        customise(folder, TRAP)
         self._halted = Path(folder, "halted")
         settings = {"PYTHONPATH": folder, "HALT_AT": pattern, "HALTED": self._halted}
         self.prefix = ["env", *(f"{name}={value}" for name, value in settings.items())]

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import socket
 import subprocess
 import sys
@@ -18,7 +17,6 @@ from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import psutil
-import pytest
 
 from headroom.fetch.sacct import COLUMNS
 
@@ -57,8 +55,6 @@ def _here(*command):
 @contextmanager
 def prometheus(folder, found, *flags, run=_here):
     """The address of a real server with these series. `run` runs a command on its host."""
-    if not shutil.which("promtool"):
-        pytest.skip("needs the package prometheus")
     folder.mkdir(exist_ok=True)
     lines = []
     for series in found:

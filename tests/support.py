@@ -33,7 +33,8 @@ from headroom.settings.config import dataset_settings
 from headroom.settings.source import Source
 
 SHARED = Path(os.environ.get("HEADROOM_SHARED", ROOT.parent / "shared")).resolve()
-QUICK_POLLS = ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
+QUICK_POLLS = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
+STEADY_POLLS = ROOT / "tests" / "steady_polls"
 CASES = ROOT / "tests" / "cases"
 MIDNIGHT = 1772409600  # Monday 2 March 2026, UTC
 
@@ -123,13 +124,16 @@ def fleet(folder, jobs, telemetry=(), devices=(), **more):
 
 
 def snakemake(folder, *arguments, config=None, root=ROOT, check=True):
-    """Runs `./run` in `folder`, and returns what it printed with the rules that it ran."""
-    command = [root / "run", *arguments, "--directory", folder]
+    """Runs `./run` in `folder`, and returns what it printed with the rules that it ran.
+
+    It has one core unless `arguments` say otherwise, as each further one imports every library.
+    """
+    command = [root / "run", "--cores=1", *arguments, "--directory", folder]
     if config is not None:
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
         command += ["--configfile", folder / "config.yaml"]
     if root != ROOT:  # A copy of the checkout, which borrows this environment.
-        command[0:1] = ["snakemake", "--cores=all", f"--snakefile={root / 'Snakefile'}"]
+        command[0:1] = ["snakemake", f"--snakefile={root / 'Snakefile'}"]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if check:
         assert done.returncode == 0, done.stdout[-6000:]

@@ -67,7 +67,7 @@ def test_it_gives_the_workflows_tables_and_its_model(tmp_path, monkeypatch, caps
     campaign = {"name": "c", "kind": "campaign", "axes": ["nodes"], "synthetic": True}
     campaign |= {"runs": [{"path": str(TIMINGS), "columns": COLUMNS}], "tasks": [task]}
     folder, config = Path("results/c/tasks/t"), {"datasets": [campaign]}
-    snakemake(tmp_path, folder / "model.json", "--cores=1", config=config)
+    snakemake(tmp_path, folder / "model.json", config=config)
 
     runs, settings = pd.read_csv(TIMINGS), {"axes": ["nodes"], "columns": COLUMNS, **task}
     ours = api.evaluate(runs, synthetic=True, **settings)

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import shutil
 import ssl
 import subprocess
 import sys
@@ -81,7 +82,7 @@ def now(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def real(tmp_path_factory):
+def real(with_prometheus, tmp_path_factory):
     """It refuses a query of more than 20 samples."""
     found = [gpu(dict.fromkeys(TIMES, 50), number=n, cluster="north") for n in range(2)]
     found += [gpu(dict.fromkeys(range(MONDAY, MONDAY + HOUR, 60), 1), cluster="dense")]
@@ -315,6 +316,7 @@ def test_a_secret_that_is_malformed_or_in_the_config_is_not_repeated(headroom, s
     assert SECRET not in said and said.count("Headroom: ") == 3 and server.requests == []
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_a_sites_own_authority_is_trusted_only_when_named(headroom, tmp_path):
     key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "ca.pem")
     command = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"

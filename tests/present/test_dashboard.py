@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 import pytest
-from browser import CHROMIUM, chromium, watched
+from browser import watched
 from dashboards import (
     AWKWARD,
     allocated,
@@ -28,7 +28,6 @@ from headroom.io.csv import write_csv
 from headroom.schema.tables.waste import BANDS
 from headroom.schema.words import SYNTHETIC
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 expect.set_options(timeout=30_000)
 
 PARTS = {
@@ -53,12 +52,6 @@ BADLY_WRAPPED = """cells => cells.flatMap(cell => {
 LINES = """all => [...new Set(all.filter(each => each.offsetParent).map(
     each => Math.round(each.offsetHeight / parseFloat(getComputedStyle(each).lineHeight))))]"""
 OVERFLOWS = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.parentNode.id)"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")

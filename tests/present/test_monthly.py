@@ -4,7 +4,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from present.browser import CHROMIUM, chromium
 from present.monthly import checked_totals
 from support import MIDNIGHT, fleet, job
 
@@ -156,20 +155,18 @@ def test_money_always_says_what_it_is_in():
     ]
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-def test_the_fullest_page_prints_on_one_sheet_and_fits_a_phone(tmp_path, site):
+def test_the_fullest_page_prints_on_one_sheet_and_fits_a_phone(browser, tmp_path, site):
     advice = advice_for(
         [(str(200 + n), "Busy, but with low occupancy", "gpu_hours", 5) for n in range(6)]
     )
     scaled = site.jobs.filter(regex="_hours$|^memory_requested_bytes$") * 5000
     large = type(site)(jobs=site.jobs.assign(**scaled), settings=site.settings)
     (file := tmp_path / "monthly.html").write_text(page_of(tmp_path, large, advice), "utf-8")
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 360, "height": 740})
-        page.goto(file.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        page.emulate_media(media="print")
-        page.set_viewport_size({"width": 718, "height": 1000})  # A4 within its margins.
-        assert page.evaluate("document.documentElement.scrollWidth") <= 718
-        for paper in ("A4", "Letter"):
-            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
+    page = browser.new_page(viewport={"width": 360, "height": 740})
+    page.goto(file.as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 718, "height": 1000})  # A4 within its margins.
+    assert page.evaluate("document.documentElement.scrollWidth") <= 718
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1

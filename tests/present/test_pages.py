@@ -6,7 +6,6 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from browser import CHROMIUM, chromium
 
 from headroom.present.figures import colours
 from headroom.present.pages.links import INDEX, PAPER, Navigation, update_links
@@ -81,25 +80,23 @@ def test_a_page_links_the_pages_that_exist_and_keeps_its_time_and_mode(tmp_path)
     assert (report.stat().st_mtime_ns, report.stat().st_mode) == (before.st_mtime_ns, 0o100600)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-def test_the_bar_leads_to_each_page_and_is_gone_from_a_page_sent_alone(tmp_path):
+def test_the_bar_leads_to_each_page_and_is_gone_from_a_page_sent_alone(browser, tmp_path):
     results = tmp_path / "it's 100% é" / "results"
     results.mkdir(parents=True)
     report = written(results, "site/report.html", "fleet")
     for other in (INDEX, PAPER, "site/dashboard.html"):
         written(results, other, "fleet" if other.startswith("site") else "")
     update_links(results)
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 360, "height": 700})
-        page.goto(report.as_uri())
-        for label, title in (
-            ("Dashboard", "site/dashboard.html"),
-            ("Paper", PAPER),
-            ("All data sets", INDEX),
-        ):
-            assert not page.get_by_text("Monthly").is_visible()
-            page.get_by_role("link", name=label).click()
-            assert page.inner_text("h1") == title
-        page.goto(shutil.copy(report, tmp_path / "report.html").as_uri())
-        assert page.locator("a[href]").count() == 0
-        assert not page.locator("#pages").is_visible()
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto(report.as_uri())
+    for label, title in (
+        ("Dashboard", "site/dashboard.html"),
+        ("Paper", PAPER),
+        ("All data sets", INDEX),
+    ):
+        assert not page.get_by_text("Monthly").is_visible()
+        page.get_by_role("link", name=label).click()
+        assert page.inner_text("h1") == title
+    page.goto(shutil.copy(report, tmp_path / "report.html").as_uri())
+    assert page.locator("a[href]").count() == 0
+    assert not page.locator("#pages").is_visible()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from browser import CHROMIUM, chromium, watched
+from browser import watched
 from dashboards import built, go, values
 from playwright.sync_api import expect
 from support import MIDNIGHT, fleet, job, series
@@ -15,7 +15,6 @@ from headroom.present.dashboard.page import dashboard, shared_files, user_pages
 from headroom.present.report.periods import partial_weeks, too_few_weeks
 
 DAY = 86400
-in_browser = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
 
 
 def daily(days, **more):
@@ -67,12 +66,11 @@ def test_impossible_samples_are_a_share_of_samples_however_many_rows_hold_one(
     assert told in said if told else not said
 
 
-@in_browser
-def test_the_dashboard_has_the_ledgers_days_and_draws_partial_periods_apart(tmp_path):
+def test_the_dashboard_has_the_ledgers_days_and_draws_partial_periods_apart(browser, tmp_path):
     jobs = [*daily(range(9), cluster="a"), *daily(range(3, 16), cluster="b", user="bob")]
     site = built(tmp_path, jobs)
     accounts = Ledger(site.jobs, site.settings.waste, "UTC")
-    with chromium() as browser, watched(browser, site.file) as page:
+    with watched(browser, site.file) as page:
         for period in ("day", "week", "month"):
             go(page, f"period={period}&basis=execution")
             rows = accounts.table(period).query("basis == 'execution'")
@@ -89,8 +87,7 @@ def test_the_dashboard_has_the_ledgers_days_and_draws_partial_periods_apart(tmp_
         expect(page.locator("#partial")).to_contain_text("2026-W10 (4 of 7 days)")
 
 
-@in_browser
-def test_a_users_page_has_the_fleets_days_and_tells_of_their_own_jobs(tmp_path):
+def test_a_users_page_has_the_fleets_days_and_tells_of_their_own_jobs(browser, tmp_path):
     jobs = [*daily(range(7)), *daily([2, 3], user="bob", sm_occupancy_mean=None, node_list="n2")]
     site = built(tmp_path, jobs, dashboard={"user_pages": True})
     table = site.fleet.jobs
@@ -102,7 +99,7 @@ def test_a_users_page_has_the_fleets_days_and_tells_of_their_own_jobs(tmp_path):
     site.file.write_text(pages["bob.html"], encoding="utf-8")
     for name, text in shared_files().items():
         (tmp_path / name).write_text(text, encoding="utf-8")
-    with chromium() as browser, watched(browser, site.file, beside=shared_files()) as page:
+    with watched(browser, site.file, beside=shared_files()) as page:
         expect(page.locator("header .doubt")).to_contain_text("50.0% of the GPU-hours")
         assert values(page, "#periods")["days_covered"].tolist() == [7]
         for name, words in (("bob2", "whole card"), ("bob3", "MIG slice")):

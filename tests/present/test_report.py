@@ -12,7 +12,6 @@ import matplotlib.style
 import nbformat
 import pandas as pd
 import pytest
-from browser import CHROMIUM, chromium
 from hypothesis import given
 from hypothesis import strategies as st
 from nbclient import NotebookClient
@@ -75,26 +74,24 @@ def site(tmp_path_factory):
 
 
 @pytest.mark.workflow
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-def test_pages_open_with_no_error_and_no_request_and_names_stay_text(site, bundled):
+def test_pages_open_with_no_error_and_no_request_and_names_stay_text(browser, site, bundled):
     faults, phone = [], {"viewport": {"width": 360, "height": 700}}
-    with chromium() as browser:
-        for name in SAMPLES:
-            page = opened(browser, bundled / f"results/{name}/report.html", faults, **phone)
-            check_page(page)
-            assert page.inner_text("body").startswith(SYNTHETIC)
-        index, report = (
-            opened(browser, site[0] / "results" / file, faults, **phone)
-            for file in ("index.html", "site/report.html")
-        )
-        for page in (index, report):
-            check_page(page)
-            assert " ".join(NAMES) in page.inner_text("body")
-            assert "Synthetic" not in page.inner_text("body")
-        assert set(NAMES) <= set(report.locator("#table-jobs td").all_inner_texts())
-        assert "DCGM_FI_DEV_GPU_UTIL" in report.inner_text("li:has(#figure-imbalance-temporal)")
-        assert report.locator("figure#figure-imbalance-temporal").count() == 0
-        assert (site[0] / "results" / index.locator("h2 a").get_attribute("href")).is_file()
+    for name in SAMPLES:
+        page = opened(browser, bundled / f"results/{name}/report.html", faults, **phone)
+        check_page(page)
+        assert page.inner_text("body").startswith(SYNTHETIC)
+    index, report = (
+        opened(browser, site[0] / "results" / file, faults, **phone)
+        for file in ("index.html", "site/report.html")
+    )
+    for page in (index, report):
+        check_page(page)
+        assert " ".join(NAMES) in page.inner_text("body")
+        assert "Synthetic" not in page.inner_text("body")
+    assert set(NAMES) <= set(report.locator("#table-jobs td").all_inner_texts())
+    assert "DCGM_FI_DEV_GPU_UTIL" in report.inner_text("li:has(#figure-imbalance-temporal)")
+    assert report.locator("figure#figure-imbalance-temporal").count() == 0
+    assert (site[0] / "results" / index.locator("h2 a").get_attribute("href")).is_file()
     assert faults == []
 
 

@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from browser import CHROMIUM, chromium
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
@@ -193,21 +192,21 @@ def test_what_does_not_apply_is_one_line_for_each_reason(folder):
     assert "<img" not in text
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-def test_on_a_phone_links_bring_their_targets_into_view_and_a_mailed_copy_has_none_dead(folder):
+def test_on_a_phone_links_bring_their_targets_into_view_and_a_mailed_copy_has_none_dead(
+    browser, folder
+):
     long_titles = copies(with_ladder("x"), 2, title="<b>&" + "x" * 80)
     file = report(campaign(folder, *long_titles, task("long-numbers", [1.5004, 1.5009] * 5)))
     faults, phone = [], {"viewport": {"width": 360, "height": 700}}
-    with chromium() as browser:
-        page = opened(browser, file, faults, **phone)
-        expect(page.locator("#summary li").first).to_be_in_viewport()
-        for name in ("Figure", "Row", "Command"):
-            page.locator(".not_shown .links").last.get_by_role("link", name=name).click()
-            expect(page.locator(":target")).to_be_in_viewport()
-        check_page(page)
-        check_page(opened(browser, folder.parent / "index.html", faults, **phone))
-        assert page.locator("a[href='tables/comparisons.csv']").count() > 0
-        alone = opened(browser, shutil.copy(file, folder.parent.parent / "report.html"), faults)
-        assert alone.locator("a[href]:not([href^='#'])").count() == 0
-        assert "comparisons.csv" in alone.inner_text("#findings")
+    page = opened(browser, file, faults, **phone)
+    expect(page.locator("#summary li").first).to_be_in_viewport()
+    for name in ("Figure", "Row", "Command"):
+        page.locator(".not_shown .links").last.get_by_role("link", name=name).click()
+        expect(page.locator(":target")).to_be_in_viewport()
+    check_page(page)
+    check_page(opened(browser, folder.parent / "index.html", faults, **phone))
+    assert page.locator("a[href='tables/comparisons.csv']").count() > 0
+    alone = opened(browser, shutil.copy(file, folder.parent.parent / "report.html"), faults)
+    assert alone.locator("a[href]:not([href^='#'])").count() == 0
+    assert "comparisons.csv" in alone.inner_text("#findings")
     assert faults == []

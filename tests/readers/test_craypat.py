@@ -164,7 +164,7 @@ def test_failed_and_cut_reports_are_not_read(report):
 def test_functions_are_a_table_of_their_own(tmp_path):
     (tmp_path / "report.txt").write_text(REPORT)
     config = {"datasets": [{"name": "c", "kind": "campaign", "runs": [{"path": "report.txt"}]}]}
-    snakemake(tmp_path, "results/c/tables/functions.csv", "--cores=1", config=config)
+    snakemake(tmp_path, "results/c/tables/functions.csv", config=config)
     path = tmp_path / "results/c/tables/functions.csv"
     first = read_csv(path).iloc[0][["application", "function", "share", "instructions"]]
     assert first.tolist() == ["solve", "operator|", 0.5, 2048 * 500000]

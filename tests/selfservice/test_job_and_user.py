@@ -216,7 +216,7 @@ def test_an_answer_from_results_imports_no_slow_library(site):
 
 
 @pytest.fixture(scope="module")
-def real(tmp_path_factory):
+def real(with_prometheus, tmp_path_factory):
     """Job 77 holds two of gpu1's GPUs, and only the series' `instance` names that node."""
     times = range(MIDNIGHT - HOUR, MIDNIGHT + 2 * HOUR, 60)
     where = {"node": "localhost", "instance": "gpu1.example.org:9400"}

@@ -143,7 +143,7 @@ def test_under_slurm_the_flags_reach_the_job_and_a_mistake_ends_the_run_at_once(
 
 @pytest.mark.slurm
 def test_the_page_followed_word_for_word_ends_in_the_pages_and_a_cron_line(
-    repository, offline, login_node, tmp_path, tmp_path_factory
+    repository, offline, login_node, with_prometheus, tmp_path, tmp_path_factory
 ):
     page = (ROOT / "docs/tutorials/your-cluster.md").read_text()
     start = int(time.time()) - 3 * 86400

@@ -29,13 +29,12 @@ from disturbances import (
 from support import QUICK_POLLS, ROOT, snakemake
 
 pytestmark = pytest.mark.workflow
-PLAIN = (*TARGETS, "--cores=1")
 # A file of each stage, in the order in which a run must come to them.
 FLEET_STAGES = (
     "*/site/work/records.parquet",
     "*/site/work/samples/*",
     "*/site/work/plan/*2026-03-03*",
-    "*/site/work/days/*summary*",
+    "*/site/work/days/2026-*",
     "*/site/work/summary.parquet",
     "*/site/tables/imbalance.csv",
     "*/site/tables/waste_by_user.csv",
@@ -54,10 +53,11 @@ STAGES = {
 
 
 @pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
+def undisturbed(built_once):
     """On four cores, with files, members and jobs backwards: neither may change a table."""
-    folder = lay_out(tmp_path_factory.mktemp("undisturbed"), backwards=True)
-    run(folder, *TARGETS, "--cores=4")
+    folder = built_once(
+        "undisturbed", lambda empty: run(lay_out(empty, backwards=True), *TARGETS, "--cores=4")
+    )
     assert len(tables(folder)) > 15
     return folder
 
@@ -74,14 +74,14 @@ def test_killed_in_every_stage_on_one_core_in_another_order_it_ends_the_same(und
         with halted(tmp_path, stage, *targets, "--cores=1", "--prioritize=ingest_jobs"):
             if stage == FLEET_STAGES[3]:
                 held = strays(tmp_path)
-                refusal = run(tmp_path, *PLAIN, succeeds=False)
+                refusal = run(tmp_path, *TARGETS, succeeds=False)
                 assert "another run is working in this folder" in refusal.splitlines()[-1]
                 assert strays(tmp_path) == held
                 assert list(tmp_path.glob(".snakemake/locks/*"))
         assert strays(tmp_path), stage
         for name, content in tables(tmp_path).items():
             assert content == whole[name], (stage, name)
-    output = run(tmp_path, *PLAIN)
+    output = run(tmp_path, *TARGETS)
     assert ("fit_task" in output, "ingest" in output, "merge_days" in output) == (
         True,
         False,

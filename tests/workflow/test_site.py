@@ -32,7 +32,9 @@ def stamps(folder):
     return {file.name: file.stat().st_mtime_ns for file in folder.glob("*") if file.name[0] != "."}
 
 
-def test_fetch_init_and_run_give_the_pages_whatever_is_killed(login_node, tmp_path):
+def test_fetch_init_and_run_give_the_pages_whatever_is_killed(
+    login_node, with_prometheus, tmp_path
+):
     site, outputs = tmp_path / "site", []
     site.mkdir()
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from support import QUICK_POLLS, ROOT, series
 
+from headroom.schema.tables import tables_of
 from headroom.settings.config import presets
 
 pytestmark = [pytest.mark.slurm, pytest.mark.workflow]
@@ -26,17 +27,21 @@ def test_a_download_stays_on_the_login_node(login_node, shared, tmp_path):
     assert "submitted with SLURM jobid" not in output
 
 
-def test_the_bundled_data_sets_give_the_tables_of_a_local_run(login_node, bundled, tmp_path):
+def test_the_bundled_data_sets_give_the_tables_of_a_local_run(login_node, request, tmp_path):
     arguments = ["--directory", tmp_path, "--configfile", ROOT / "config/config.yaml"]
     # The sample campaign's other tables take minutes, and no rule that `measured` lacks.
-    patterns = ["sample-fleet/tables/*", "measured/tables/*", "sample-campaign/tables/runs"]
-    patterns.append("sample-campaign/tasks/transfer/accuracy")
-    tables = [f.relative_to(bundled) for p in patterns for f in bundled.glob(f"results/{p}.csv")]
+    whole = {"sample-fleet": "fleet", "measured": "campaign"}
+    names = [f"{name}/tables/{t.name}" for name, kind in whole.items() for t in tables_of(kind)]
+    names += ["sample-campaign/tables/runs", "sample-campaign/tasks/transfer/accuracy"]
+    tables = [f"results/{name}.csv" for name in names]
     output = login_node("snakemake", *tables, "--profile", "slurm", *QUICK_POLLS, *arguments)
     assert "rule merge_days:" in output
     assert "submitted with SLURM jobid" in output
     assert not re.search(r"(?m)^local\w+ (ingest|plan|extract|merge|fit|learning_curves)", output)
     assert len(tables) > 30
+    bundled = request.getfixturevalue("bundled")  # Only now, as another worker may be making it.
+    local = [file for name in whole for file in bundled.glob(f"results/{name}/tables/*.csv")]
+    assert set(local) <= {bundled / table for table in tables}
     for table in tables:
         assert (tmp_path / table).read_bytes() == (bundled / table).read_bytes(), table
 
