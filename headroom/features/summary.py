@@ -87,9 +87,9 @@ class Summary:
         """Each job's joules: a GPU's counter if it is sound, else its power times the interval."""
         replaced = (self._lost > REAL_PART) & (self._from_power[1] > self._from_counter[1])
         counted = (self._from_counter[0] > 0) & ~replaced
-        each: np.ndarray = np.where(counted, self._from_counter, self._from_power)
-        each[0] *= self._devices["board_share"].to_numpy()
-        joules, seconds = self._jobs.sum(each)
+        joules, seconds = np.where(counted, self._from_counter, self._from_power)
+        joules = joules * self._devices["board_share"].to_numpy()
+        joules, seconds = self._jobs.sum(np.array([joules, seconds]))
         counter, energy = (
             self._jobs.mean(np.array([self._lost, self._lost * ~replaced])) > REAL_PART
         )

@@ -115,4 +115,4 @@ def share_processes() -> None:
         else:
             workers.run(fname, job.resources.get("tmpdir"), job.bench_record)
 
-    PythonScript.execute_script = execute_script  # type: ignore[method-assign, assignment]
+    PythonScript.execute_script = execute_script
