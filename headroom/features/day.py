@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -11,17 +11,21 @@ from headroom.features.gather import DaySamples
 from headroom.features.idle import IdleTime
 from headroom.features.imbalance import Imbalance
 from headroom.features.records import Plan
-from headroom.features.recoverable import MIN_STRETCH_S, RecoverableTime
+from headroom.features.recoverable import RecoverableTime
 from headroom.features.summary import Summary
 from headroom.features.timelines import Timelines
 from headroom.features.traces import Traces
 from headroom.features.working import WorkingTime
-from headroom.io.audit import combine
 from headroom.io.days import write_day
+from headroom.settings.fleet import Waste
+
+_DEFAULT = Waste()
 
 
 class Day(NamedTuple):
-    """`features` has a row for each GPU of a job, `imbalance` for each metric, the next two one."""
+    """For each job, `features` has a row for each GPU, `imbalance` one for each metric,
+    `summary` a single one, and `timelines` one for each step that its metrics need.
+    """
 
     features: pd.DataFrame
     imbalance: pd.DataFrame
@@ -35,7 +39,10 @@ def _beside(*tables: pd.DataFrame) -> pd.DataFrame:
 
 
 def _results(
-    plan: Plan, engine: str, feature_set: str, min_stretch_s: float
+    plan: Plan,
+    engine: str = "numpy",
+    feature_set: str = "default",
+    min_stretch_s: float = _DEFAULT.min_idle_stretch_s,
 ) -> tuple[Iterator[pd.DataFrame], dict[str, pd.DataFrame]]:
     """The features in pieces, and the other tables. It holds one batch of samples at a time."""
     day = DaySamples(plan)
@@ -71,27 +78,17 @@ def _results(
         "imbalance": _beside(labels.take(uneven.index), uneven),
         "summary": pd.DataFrame(by_job),
         "timelines": timelines.table(),
-        "audit": combine([*day.audit.tables(), summary.audit()]),
+        "audit": day.audit.table(summary.audit()),
     }
 
 
-def compute_day(
-    plan: Plan,
-    engine: str = "numpy",
-    feature_set: str = "default",
-    min_stretch_s: float = MIN_STRETCH_S,
-) -> Day:
-    features, others = _results(plan, engine, feature_set, min_stretch_s)
+def compute_day(plan: Plan, **options: Any) -> Day:
+    """`options` are `engine`, `feature_set` and `min_stretch_s`."""
+    features, others = _results(plan, **options)
     return Day(pd.concat(features, ignore_index=True), **others)
 
 
-def store_day(
-    plan: Plan,
-    folder: Path,
-    engine: str = "numpy",
-    feature_set: str = "default",
-    min_stretch_s: float = MIN_STRETCH_S,
-) -> None:
+def store_day(plan: Plan, folder: Path, **options: Any) -> None:
     """Writes the tables of `compute_day`, without ever holding all of the features."""
-    features, others = _results(plan, engine, feature_set, min_stretch_s)
+    features, others = _results(plan, **options)
     write_day({"features": features, **others}, folder)

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from headroom.features.sample_audit import STORED, example
 from headroom.io.audit import combine
 from headroom.io.days import read_day
 from headroom.io.files import PathLike, replacing, stamped
@@ -65,6 +66,14 @@ def merge_days(name: str, days: Sequence[PathLike], output: PathLike, synthetic:
             writer.write_table(_conformed(table, schema), ROWS_AT_ONCE)
 
 
-def merge_audits(days: Sequence[PathLike]) -> pd.DataFrame:
-    tables = deque(read_day(day, "audit") for day in days)
-    return combine(table.to_pandas() for table in _joined(tables))
+def merge_audits(
+    days: Sequence[PathLike], members: Sequence[Sequence[str]] | None = None
+) -> pd.DataFrame:
+    """`members` are the files of each day's parts, in case they were renamed since."""
+    rows = []
+    for number, day in enumerate(days):
+        for row in read_day(day, "audit").to_pylist():
+            if members and row["part"] >= 0:
+                row["example"] = example(members[number][row["part"]], row["sample"])
+            rows.append(row)
+    return combine([pd.DataFrame(rows, columns=list(STORED)).astype(STORED)])

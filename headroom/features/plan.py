@@ -30,9 +30,7 @@ from headroom.features.ownership import (
 from headroom.features.records import Attempt, Contents, Part, Plan, Window
 from headroom.io.collector import without_collection
 from headroom.io.files import read_json
-from headroom.io.part_file import part_path
 from headroom.schema.calendar import epoch_ms, midnights
-from headroom.settings.fleet import Features
 
 # A job with samples on this many days is a long one.
 LONG_DAYS = 4
@@ -118,8 +116,15 @@ def _attempts(jobs: pd.DataFrame) -> dict[int, Attempt]:
 
 
 def _key(plan: Plan, method: str) -> str:
-    """Where a part came from changes no number, so repacking an archive leaves the keys alone."""
-    parts = [[p["day"], p["digest"], p["interval_s"], p["source"]] for p in plan["parts"]]
+    """A file's name changes no number, so repacking an archive leaves the keys alone.
+
+    It does matter which parts are of one file: without a UUID, only those can share a card.
+    """
+    files = dict[str, int]()
+    parts = [
+        [p["day"], p["digest"], p["interval_s"], p["source"], files.setdefault(p["member"], i)]
+        for i, p in enumerate(plan["parts"])
+    ]
     content = json.dumps(
         [plan["attempts"], plan["windows"], parts, plan["clusters"], plan["implied"], method]
     )
@@ -230,20 +235,3 @@ def plan_days(
         )
         plans[f"{day}-{_key(plan, method)}"] = plan
     return plans
-
-
-def lacking_parts(plans: Iterable[Plan]) -> list[Part]:
-    """Those that the plans read and that are not on the disk, each once."""
-    parts = {
-        part_path(part["folder"], part["day"], part["digest"]): part
-        for plan in plans
-        for part in plan["parts"]
-    }
-    return [part for path, part in parts.items() if not path.exists()]
-
-
-def is_large(plan: Plan, features: Features) -> bool:
-    """Whether a day is worth a step of its own. With tsfresh every day is."""
-    values = sum(part["rows"] * part["columns"] for part in plan["parts"])
-    is_quick = (features.engine, features.set) == ("numpy", "default")
-    return values >= features.large_day_values or not is_quick

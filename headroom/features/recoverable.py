@@ -14,7 +14,6 @@ COLUMNS = ["never_used_gpu_s", "idle_stretch_gpu_s", "examined_gpu_s"]
 # Both say whether any kernel ran, and a MIG slice has only the second. SM activity and occupancy
 # cannot stand in: a GPU that runs small kernels all the time stays under 0.01 in them.
 METRICS = ("gpu_util", "gr_engine_active")
-MIN_STRETCH_S = 1800
 # A longer step than this many intervals has a sample missing, and is not a clock's jitter.
 JITTER = 1.5
 

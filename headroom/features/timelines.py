@@ -19,7 +19,6 @@ from headroom.features.series import Series, blocks
 from headroom.features.traces import Group, Traces
 from headroom.io.days import read_day
 from headroom.io.errors import InputError
-from headroom.io.files import MAKE_AGAIN
 
 POINTS = 120
 MAX_GPUS = 32
@@ -163,7 +162,8 @@ def _lines(job: dict[str, Any], metrics: list[str]) -> Iterator[tuple[object, ..
     percent = np.frombuffer(b"".join(job[metric] for metric in metrics), np.uint8)
     percent = percent.reshape(len(metrics), len(job["gpus"]), -1)
     known = percent != UNKNOWN
-    seen = np.flatnonzero(known.any(axis=(0, 1)))
+    if not len(seen := np.flatnonzero(known.any(axis=(0, 1)))):
+        return  # Of a wide job, only GPUs that are not shown have these metrics.
     begin, end = np.array([job["begin"], job["end"]], float)
     first, end = int(np.fmin(seen[0], begin)), int(np.ceil(np.fmax(seen[-1] + 1, end)))
     first_s = 0.0 if np.isnan(begin) else (first - begin) * job["step_s"]
@@ -186,6 +186,7 @@ def pick(days: Iterable[Path], attempts: Collection[str], metrics: Sequence[str]
             if job["attempt"] not in best or len(present) > len(best[job["attempt"]][1]):
                 best[job["attempt"]] = job, present
     if lost := set(attempts) - best.keys():
-        raise InputError("work/days", f"has no results for the job {min(lost)}", MAKE_AGAIN)
+        fix = "Run again with `--forcerun plan_days`, which has the missing days computed"
+        raise InputError("work/days", f"has no results for the job {min(lost)}", fix)
     rows = [line for job, present in best.values() if present for line in _lines(job, present)]
     return pd.DataFrame(rows, columns=COLUMNS)
