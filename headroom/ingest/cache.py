@@ -1,7 +1,6 @@
 """What a step made of each of its files, kept so that its next run reads only the others."""
 
 import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from headroom.io.audit import Counts
 from headroom.io.collector import without_collection
-from headroom.io.files import FORMAT_VERSION, VERSION_KEY, read_json, write_text
+from headroom.io.files import read_json, write_compact_json
 from headroom.settings.source import Source
 
 # The cache's name, in the folder of the parts that it describes.
@@ -30,12 +29,6 @@ class Entry(TypedDict):
     others: dict[str, Stamp]
     audit: Counts
     results: list[Any]
-
-
-def write_compact_json(content: dict[str, Any], path: Path) -> None:
-    """`write_json` without the indentation, which takes `json` several times as long."""
-    versioned = {VERSION_KEY: FORMAT_VERSION, **content}
-    write_text(json.dumps(versioned, separators=(",", ":"), allow_nan=False) + "\n", path)
 
 
 def stamp(file: str) -> Stamp:

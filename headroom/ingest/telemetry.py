@@ -10,7 +10,6 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from headroom.ingest.cache import write_compact_json
 from headroom.ingest.intervals import Steps
 from headroom.ingest.manifest import Stored, described, manifest_entries, unlisted
 from headroom.ingest.parts import day_parts
@@ -19,7 +18,7 @@ from headroom.ingest.small_logs import Found
 from headroom.ingest.sources import Reading
 from headroom.ingest.stretches import Stretches, job_spans, stretches
 from headroom.io.collector import without_collection
-from headroom.io.files import read_json
+from headroom.io.files import read_json, write_compact_json
 from headroom.io.part_file import write_part
 from headroom.io.samples import Samples
 from headroom.readers.telemetry import FORMATS
