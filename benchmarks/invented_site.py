@@ -48,7 +48,7 @@ def _handover(day: int) -> np.ndarray:
 
 def _jobs(day: int) -> list[Job]:
     """Those that start on a day."""
-    rng, jobs = np.random.default_rng([1, day]), []
+    rng, jobs = np.random.default_rng([1, day]), list[Job]()
     for node, (first, last) in enumerate(zip(_handover(day), _handover(day + 1), strict=True)):
         lengths = rng.lognormal(0, 0.8, JOBS_PER_NODE)
         lengths[-1] += lengths.sum() / 10
