@@ -3,6 +3,7 @@
 import atexit
 import os
 import sys
+import threading
 import time
 from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
@@ -72,6 +73,8 @@ class Hooks:
         if self._workflow.executor_plugin.name == "slurm":
             retry_preempted_jobs()
         share_processes()
+        # Snakemake's handler of SIGTERM takes this lock, and hangs if its own thread holds it.
+        self._workflow.scheduler._lock = threading.RLock()
         self._events.start_progress(len(self._workflow.dag))
 
     def on_success(self) -> None:

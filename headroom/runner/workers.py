@@ -55,9 +55,10 @@ class Worker:
             yield
             return
         cpu_s, (read_mib, written_mib) = self._cpu_s(), self._traffic_mib()
-        with benchmarked(self.process.pid, record):
+        with benchmarked(self.process.pid) as sampled:
             yield
-        record.cpu_time = self._cpu_s() - cpu_s
+        # A copy, as the last sample may come after the step's end.
+        vars(record).update(vars(sampled), cpu_time=self._cpu_s() - cpu_s)
         if record.io_in is not None:
             read, written = self._traffic_mib()
             record.io_in, record.io_out = read - read_mib, written - written_mib

@@ -273,3 +273,32 @@ def test_a_mistake_in_the_input_is_not_tried_again(tmp_path):
     run = snakemake(tmp_path, target, "--retries=3", config=config, check=False)
     assert run.rules == ["ingest_jobs"]
     assert run.output.splitlines()[-1].startswith("Headroom: bad.csv: has no header")
+
+
+# The signal comes while the scheduler records a finished step, and so holds its lock.
+TERMINATE = """
+import os, signal, sys
+
+def terminate(event, arguments):
+    if event == "open" and ".snakemake/metadata/" in str(arguments[0]):
+        if arguments[2] & (os.O_WRONLY | os.O_RDWR) and os.path.exists(os.environ["AFTER"]):
+            signal.raise_signal(signal.SIGTERM)
+
+sys.addaudithook(terminate)
+"""
+
+
+def test_sigterm_ends_a_run_whatever_the_scheduler_is_doing(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(TERMINATE)
+    folder, first = lay_out(tmp_path / "study"), "results/lab/work/runs.parquet"
+    prefix = [
+        "timeout",
+        "-sKILL",
+        "300",
+        "env",
+        f"PYTHONPATH={tmp_path}",
+        f"AFTER={folder / first}",
+    ]
+    output = run(folder, FIGURE, "--full-log", prefix=prefix, succeeds=False)
+    assert "Shutting down" in output
+    assert (folder / first).exists() and not (folder / FIGURE).exists()
