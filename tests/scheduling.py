@@ -138,7 +138,7 @@ def _turn(group, items, seconds):
     if group in ("workflow-test_bundled", *SLURM_GROUPS):
         return 0, 0
     alone = {_name(item) for item in items if "bundled" not in item.fixturenames}
-    total = sum(seconds[name] for name in alone)
+    total = sum(seconds[name] for name in sorted(alone))  # Each worker must get the same order.
     reads_bundled = any("bundled" in item.fixturenames for item in items)
     return 1, -(min(total, 10) if reads_bundled else total)
 
