@@ -19,7 +19,7 @@ rule timelines:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=needs.memory(1500, 15),
+        mem_mb=needs.memory(1500, 1),
         runtime=30,
     params:
         settings=find.settings("waste", "dashboard"),
