@@ -32,7 +32,9 @@ def test_a_timeline_has_the_means_of_its_steps_across_midnight_and_shows_gaps(tm
     lines = timelines_of(tmp_path, fleet(tmp_path, jobs, samples, dashboard={"timelines": 1}))
     assert lines[["metric", "first_s", "step_s"]].to_numpy().tolist() == [["gpu_util", 0, 100]] * 2
     expected = busy.reshape(2, POINTS, 10).mean(axis=2)
-    np.testing.assert_allclose(np.stack(lines["values"]), expected.round(2), rtol=1e-12)
+    shown = np.stack(lines["values"])  # The nearest percent, which for 0.555 is either.
+    np.testing.assert_allclose(shown, shown.round(2), rtol=1e-12)
+    np.testing.assert_allclose(shown, expected, rtol=0, atol=0.005 + 1e-12)
 
 
 def test_jitter_is_no_gap_and_a_wide_job_keeps_its_idlest_and_busiest_gpu(tmp_path):
